@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = ["pytester"]
+
+settings.register_profile(
+    "quick",
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), max_examples=2000, derandomize=False
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+OUTSIDE_DATA = Path(__file__).resolve().parent.parent / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """Files that other tools wrote. They are not ours to ship, so their tests skip without them."""
+    if not OUTSIDE_DATA.is_dir():
+        pytest.skip("the outside test data is not beside this checkout")
+    return OUTSIDE_DATA
+
+
+@pytest.fixture(autouse=True)
+def _own_project(tmp_path, monkeypatch):
+    """Each test runs in an empty project, so none sees a developer's key or runs."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("LABTRUST_SIGNING_KEY", raising=False)
+    monkeypatch.delenv("LABTRUST_REPRO_SMOKE", raising=False)

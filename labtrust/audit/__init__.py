@@ -1,0 +1,1 @@
+"""Runs checks over bundles and builds the record."""

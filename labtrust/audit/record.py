@@ -1,0 +1,154 @@
+"""The record of an audit: `validation_report.json`, from which every report is rendered."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, computed_field, field_serializer, field_validator
+
+from labtrust import __version__
+from labtrust.audit.exhibit import Exhibit
+from labtrust.audit.plan import Waiver
+from labtrust.checks.base import Finding
+from labtrust.documents import read_json
+from labtrust.errors import InputError
+
+RECORD_FILE = "validation_report.json"
+RECORD_FORMAT = 1
+
+Outcome = Literal["pass", "fail", "unproven", "error", "waived", "expected_fail", "not_applicable"]
+FAILING: tuple[Outcome, ...] = ("error", "fail", "unproven")
+"""The outcomes that make a run red, worst first."""
+
+
+class CheckRecord(BaseModel):
+    outcome: Outcome
+    examined: int = 0
+    message: str
+    evidence: dict[str, Any] = {}
+    findings: list[Finding] = []
+    fixes: dict[str, str] = {}
+    """What to do about each finding code that appears."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "pass"
+
+    @computed_field(exclude_if=lambda value: value is None)  # type: ignore[prop-decorator]
+    @property
+    def value(self) -> Any:
+        """The label that `risk_level` or `forwarding_policy` found."""
+        return self.evidence.get("value")
+
+
+class WaiverRecord(BaseModel):
+    waiver: Waiver
+    status: Literal["used", "unused", "expired"]
+    findings: int
+    """How many findings it matches."""
+
+
+class Input(BaseModel):
+    path: str
+    """Relative to the scenario's root; `builtin:` for what labtrust ships."""
+    role: Literal["spec", "evidence", "trust", "policy", "shapes", "results"]
+    sha256: str
+
+
+class Metrics(BaseModel):
+    """Totals over the main workflow of every audited bundle."""
+
+    envelope_bytes: int = 0
+    prov_bytes: int = 0
+    entity_count: int = 0
+    activity_count: int = 0
+    agent_count: int = 0
+    artifact_count: int = 0
+    performance: dict[str, Any] = {}
+    """A pipeline's step timings, where it left a metrics file."""
+
+
+class ScenarioRecord(BaseModel):
+    scenario: str
+    kind: str = "evidence"
+    label: str | None = None
+    risk_level: str | None = None
+    checks: dict[str, CheckRecord]
+    left_out: list[str] = []
+    """Checks that the spec asks for, but that `-k`, `-x` or an interrupt kept from running."""
+    not_requested: list[str] = []
+    """Checks in policy that the spec does not ask for."""
+    bundles: int = 0
+    bundles_outside_period: int = 0
+    simulated: bool = False
+    trust: str = ""
+    """Where the trusted keys came from."""
+    unsigned_files: list[str] = []
+    """Evidence that no verified signature covers."""
+    waivers: list[WaiverRecord] = []
+    notes: list[str] = []
+    reproduce: str = ""
+    """A command that repeats this audit."""
+    metrics: Metrics = Metrics()
+    exhibits: list[Exhibit] = []
+    figures: list[str] = []
+    """SVG files, relative to the run directory."""
+    inputs: list[Input] = []
+
+    @property
+    def failed(self) -> bool:
+        return any(check.outcome in FAILING for check in self.checks.values())
+
+    @property
+    def overall_passed(self) -> bool:
+        return not self.failed and any(check.passed for check in self.checks.values())
+
+    # PAC-AI's report keeps a scenario's verdict among its checks.
+    @field_serializer("checks", mode="wrap")
+    def _with_verdict(self, checks: Any, serialize: Any) -> Any:
+        return serialize(checks) | {"overall_passed": {"passed": self.overall_passed}}
+
+    @field_validator("checks", mode="before")
+    @classmethod
+    def _without_verdict(cls, checks: Any) -> Any:
+        if isinstance(checks, dict):
+            return {name: check for name, check in checks.items() if name != "overall_passed"}
+        return checks
+
+
+class Record(BaseModel):
+    format: int = RECORD_FORMAT
+    labtrust_version: str = __version__
+    complete: bool = True
+    created_at: datetime
+    as_of: datetime
+    """The moment against which times and expiry dates were judged."""
+    since: datetime | None = None
+    until: datetime | None = None
+    problems: list[str] = []
+    """What went wrong outside any check, such as a crashed worker. Any makes the run red."""
+    notes: list[str] = []
+    scenarios: list[ScenarioRecord]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def overall_passed(self) -> bool:
+        """Something passed, and nothing that ran failed. `complete` says whether all ran."""
+        red = self.problems or any(scenario.failed for scenario in self.scenarios)
+        return not red and any(scenario.overall_passed for scenario in self.scenarios)
+
+    @classmethod
+    def read(cls, run_directory: Path) -> Self:
+        document = read_json(run_directory / RECORD_FILE)
+        require_format(document.data, RECORD_FORMAT, document.file)
+        return document.parse(cls)
+
+
+def require_format(data: object, supported: int, file: str) -> None:
+    version = data.get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > supported:
+        cause = f"format {version} is newer than this release reads ({supported})"
+        raise InputError(f"{cause}; upgrade labtrust", file)
+    if version != supported:
+        raise InputError("labtrust did not write this file: it has no known `format`", file)

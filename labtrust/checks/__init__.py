@@ -1,0 +1,1 @@
+"""The checks. Each reads evidence alone and does no I/O."""

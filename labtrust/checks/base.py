@@ -1,0 +1,130 @@
+"""What a check is.
+
+A check examines one bundle at a time and keeps a small summary of each. It then concludes from the
+summaries, which is where rules across bundles apply. It does no I/O and never reads a clock.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from labtrust.documents import Model
+from labtrust.evidence.bundle import Bundle, File, Workflow
+from labtrust.evidence.envelope import Envelope
+from labtrust.evidence.terms import Term
+from labtrust.evidence.trust import Trust
+from labtrust.rules.policy import Policy
+
+Severity = Literal["fail", "unproven", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing wrong. Its message gives found and expected, and never a payload's value."""
+
+    code: str
+    message: str
+    subject: str | None = None
+    file: str | None = None
+    bundle: str | None = None
+    context_id: str | None = None
+    outcome: Severity = "fail"
+    waiver: int | None = None
+    """The position, among its scenario's waivers, of the live one that covers it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    outcome: Severity
+    meaning: str
+    fix: str
+
+
+class Options(Model):
+    """A check's options in a spec."""
+
+    def files(self) -> list[str]:
+        """Files that the audit must read for the check, as the spec names them."""
+        return []
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the auditor brings: everything a check knows that is not evidence."""
+
+    now: datetime
+    policy: Policy = field(default_factory=Policy)
+    trust: Trust = field(default_factory=Trust)
+    risk_level: str | None = None
+    files: Mapping[str, File] = field(default_factory=dict)
+    """The content of each of `Options.files`."""
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+SummaryT = TypeVar("SummaryT")
+
+
+@dataclass(slots=True)
+class Examination(Generic[SummaryT]):
+    examined: int
+    """How many things were looked at. None, with no finding to say why, does not pass."""
+    findings: list[Finding]
+    summary: SummaryT
+    verified: Sequence[str] = ()
+    """Files that a trusted signature was shown to cover."""
+
+
+@dataclass(slots=True)
+class Conclusion:
+    shown: str
+    """What the evidence shows if there is no finding at all, with its counts."""
+    evidence: dict[str, Any] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    """Findings that need several bundles. Each names its own bundle and file."""
+
+
+class Check(ABC, Generic[OptionsT, SummaryT]):
+    name: ClassVar[str]
+    shows: ClassVar[str]
+    cannot_show: ClassVar[str]
+    codes: ClassVar[Mapping[str, Code]]
+    options_model: ClassVar[type[Options]] = Options
+    across_bundles: ClassVar[bool] = False
+    """Whether `conclude` also needs the bundles outside the audited period."""
+
+    def __init__(self, options: OptionsT, context: Context) -> None:
+        """Prepare once for all bundles. An InputError here makes the check's outcome `error`."""
+        self.options = options
+        self.context = context
+
+    @abstractmethod
+    def examine(self, bundle: Bundle) -> Examination[SummaryT]:
+        """An InputError here is an `error` for this bundle alone."""
+
+    @abstractmethod
+    def conclude(
+        self, summaries: Mapping[str, SummaryT], outside: Mapping[str, SummaryT]
+    ) -> Conclusion:
+        """Summaries are by bundle name; `outside` has those from outside the audited period."""
+
+    def finding(self, code: str, message: str, **place: Any) -> Finding:
+        return Finding(code, message, outcome=self.codes[code].outcome, **place)
+
+    def about(self, workflow: Workflow, subject: Term | None, code: str, message: str) -> Finding:
+        """A finding about a node of a workflow's graph, or about the whole graph."""
+        name = subject and workflow.graph.short(subject)
+        return self.finding(code, message, subject=name, file=workflow.file_of(subject))
+
+    def in_envelope(
+        self, envelope: Envelope, code: str, message: str, subject: str | None = None
+    ) -> Finding:
+        context_id = envelope.body.context_id
+        return self.finding(
+            code, message, subject=subject or context_id, file=envelope.file, context_id=context_id
+        )
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

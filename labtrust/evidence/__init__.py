@@ -1,0 +1,1 @@
+"""Envelopes, PROV graphs and keys: reading, writing and recording them."""

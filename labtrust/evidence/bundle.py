@@ -1,0 +1,134 @@
+"""A bundle: what every producer makes, and all that a check may read."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from labtrust.errors import InputError
+from labtrust.evidence import rdf, terms
+from labtrust.evidence.envelope import Envelope, parse_envelopes
+from labtrust.evidence.graph import Graph
+from labtrust.evidence.provenance import Provenance
+from labtrust.evidence.terms import Term
+from labtrust.evidence.unfolding import unfold
+from labtrust.files import digest, read_bytes
+
+MAIN = "main"
+
+
+@dataclass(frozen=True)
+class File:
+    """A file's bytes, under the name that findings call it by."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+    @classmethod
+    def read(cls, root: str | Path, name: str) -> Self:
+        return cls(name, read_bytes(name if Path(name).is_absolute() else f"{root}/{name}", name))
+
+    @cached_property
+    def sha256(self) -> str:
+        return digest(self.data)
+
+
+@dataclass(frozen=True)
+class Log:
+    """One episode's part of a laboratory log."""
+
+    file: str
+    data: bytes = field(repr=False)
+    first_line: int = 1
+
+
+@dataclass(frozen=True)
+class WorkflowFiles:
+    envelopes: Sequence[File] = ()
+    prov: Sequence[File] = ()
+
+
+@dataclass(frozen=True)
+class BundleFiles:
+    """A bundle before parsing: only bytes, so it can be sent to another machine."""
+
+    name: str
+    main: WorkflowFiles
+    others: Mapping[str, WorkflowFiles] = field(default_factory=dict)
+    log: Log | None = None
+
+    def files(self) -> Iterator[File]:
+        for workflow in (self.main, *self.others.values()):
+            yield from workflow.envelopes
+            yield from workflow.prov
+
+
+class Workflow:
+    """One workflow's envelopes, and its PROV files read as one graph."""
+
+    def __init__(self, name: str, files: WorkflowFiles, timezone: tzinfo | None = None) -> None:
+        self.name = name
+        self.files = files
+        self.envelopes: list[Envelope] = [
+            envelope
+            for file in files.envelopes
+            for envelope in parse_envelopes(file.data, file.name)
+        ]
+        self.graph = Graph()
+        self._origins: dict[Term, str] = {}
+        self._read_graph()
+        self.prov = Provenance(self.graph, timezone)
+
+    def _read_graph(self) -> None:
+        graph = self.graph
+        for number, file in enumerate(self.files.prov):
+            triples = rdf.triples(file.data, file.name, graph.prefixes, f"f{number}")
+            graph.add(self._noting(triples, file.name) if len(self.files.prov) > 1 else triples)
+        unfold(graph)
+        for record, versions in graph.edges(terms.FORMAT_VERSION).items():
+            for version in set(map(terms.text_of, versions)) - {str(terms.EVIDENCE_FORMAT)}:
+                cause = f"evidence format {version} is newer than this release reads"
+                raise InputError(f"{cause}; upgrade labtrust", self.file_of(record))
+
+    def _noting(self, triples: Iterator[Sequence[Term]], file: str) -> Iterator[Sequence[Term]]:
+        for triple in triples:
+            self._origins.setdefault(triple[0], file)
+            yield triple
+
+    def file_of(self, subject: Term | None = None) -> str | None:
+        """The file that first describes `subject`, or else the workflow's first file."""
+        files = self.files.prov or self.files.envelopes
+        return self._origins.get(subject or "", files[0].name if files else None)
+
+    @property
+    def context_id(self) -> str | None:
+        return self.envelopes[-1].body.context_id if self.envelopes else None
+
+    @property
+    def simulated(self) -> bool:
+        marks = self.graph.edges(terms.SIMULATED).values()
+        return any(terms.text_of(mark) not in ("false", "0") for said in marks for mark in said)
+
+
+class Bundle:
+    def __init__(self, files: BundleFiles, timezone: tzinfo | None = None) -> None:
+        self.name = files.name
+        self.files = files
+        self.log = files.log
+        self.main = Workflow(MAIN, files.main, timezone)
+        self.others = {name: Workflow(name, its, timezone) for name, its in files.others.items()}
+        self.workflows = [self.main, *self.others.values()]
+
+    @property
+    def envelopes(self) -> list[Envelope]:
+        return self.main.envelopes
+
+    @property
+    def graph(self) -> Graph:
+        return self.main.graph
+
+    @property
+    def simulated(self) -> bool:
+        return any(workflow.simulated for workflow in self.workflows)

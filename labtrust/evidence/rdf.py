@@ -1,0 +1,158 @@
+"""Bytes in any supported RDF format, as triples. Nothing here opens a file or a socket."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import pyoxigraph
+from pyoxigraph import RdfFormat
+
+from labtrust.documents import parse_json
+from labtrust.errors import InputError, missing_extra, unknown
+from labtrust.evidence.graph import Graph
+from labtrust.evidence.terms import Term
+from labtrust.files import as_text
+
+FORMATS = {
+    ".ttl": RdfFormat.TURTLE,
+    ".turtle": RdfFormat.TURTLE,
+    ".trig": RdfFormat.TRIG,
+    ".nt": RdfFormat.N_TRIPLES,
+    ".nq": RdfFormat.N_QUADS,
+    ".rdf": RdfFormat.RDF_XML,
+    ".xml": RdfFormat.RDF_XML,
+    ".owl": RdfFormat.RDF_XML,
+    ".jsonld": RdfFormat.JSON_LD,
+    ".json": RdfFormat.JSON_LD,
+}
+MAX_XML_ENTITY_LENGTH = 200
+
+# One base for every file, so that no verdict depends on where the evidence is kept.
+_BASE = "file:///"
+_UNMAPPED = "urn:labtrust:unmapped:"
+_PROV_JSON_KEYS = {"prefix", "entity", "activity", "agent", "bundle"}
+
+
+def read_into(graph: Graph, data: bytes, name: str, label: str = "b") -> None:
+    """Add a file's triples, named graphs included. Its blank nodes are numbered under `label`."""
+    graph.add(triples(data, name, graph.prefixes, label))
+
+
+def triples(
+    data: bytes, name: str, prefixes: dict[str, str], label: str
+) -> Iterator[Sequence[Term]]:
+    suffix = PurePath(name).suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(unknown("graph format", suffix, FORMATS), name)
+    syntax = FORMATS[suffix]
+    text = as_text(data, name)
+    if not text or text.isspace():
+        raise InputError("the file is empty", name)
+    if syntax == RdfFormat.RDF_XML:
+        _refuse_xml_entities(text, name)
+    elif syntax == RdfFormat.JSON_LD:
+        text, syntax = _from_json(parse_json(text.encode(), name), name)
+    else:
+        _refuse_triple_terms(text, name)
+    parser = pyoxigraph.parse(text, syntax, base_iri=_BASE)
+    lines = map(str, (quad.triple for quad in parser) if syntax.supports_datasets else parser)
+    if syntax == RdfFormat.JSON_LD:
+        lines = map(lambda line: _mapped(line, name), lines)  # noqa: C417
+    may_be_blank = syntax != RdfFormat.TURTLE or any(sign in text for sign in ("_:", "[", "("))
+    try:
+        split = (line.split(" ", 2) for line in lines)
+        yield from _numbered(split, label) if may_be_blank else split
+    except SyntaxError as error:
+        cause = re.sub(r"^Parser error (at|between) [^:]*: ", "", error.msg)
+        line = None if suffix.startswith(".json") else error.lineno
+        raise InputError(f"not valid {syntax.name}: {cause}", name, line) from error
+    for prefix, namespace in parser.prefixes.items():
+        prefixes.setdefault(prefix, namespace)
+
+
+def _numbered(triples: Iterable[list[Term]], label: str) -> Iterator[list[Term]]:
+    """The parser names blank nodes at random, and two files may reuse a label."""
+    names: dict[Term, Term] = {}
+    for triple in triples:
+        if triple[0][0] == "_":
+            triple[0] = names.setdefault(triple[0], f"_:{label}n{len(names)}")
+        if triple[2][0] == "_":
+            triple[2] = names.setdefault(triple[2], f"_:{label}n{len(names)}")
+        yield triple
+
+
+_TURTLE_TOKEN = re.compile(
+    r'"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*+"|\'(?:[^\'\\\n]|\\.)*+\''
+    r"|(<<|\{\|)|<[^<>\s]*+>|\\.|#[^\n\r]*+",
+    re.DOTALL,
+)
+
+
+def _refuse_triple_terms(text: str, name: str) -> None:
+    """SHACL cannot see inside an RDF 1.2 triple term, and deep ones overflow the parser's stack."""
+    if "<<" not in text and "{|" not in text:
+        return
+    for token in _TURTLE_TOKEN.finditer(text):
+        if token[1]:
+            line = text.count("\n", 0, token.start()) + 1
+            raise InputError("RDF 1.2 triple terms and annotations are not supported", name, line)
+
+
+def _refuse_xml_entities(text: str, name: str) -> None:
+    """Entities may abbreviate namespaces. Any other could name a file or grow without bound."""
+    value = rf"[^&%\"']{{0,{MAX_XML_ENTITY_LENGTH}}}"
+    unsafe = re.search(rf"<!\s*ENTITY(?!\s+[\w.-]+\s+([\"']){value}\1\s*>)", text, re.IGNORECASE)
+    if unsafe:
+        cause = f"an XML entity must be plain text of at most {MAX_XML_ENTITY_LENGTH} characters"
+        raise InputError(cause, name, text.count("\n", 0, unsafe.start()) + 1)
+
+
+def _from_json(document: Any, name: str) -> tuple[str, RdfFormat]:
+    keys = set(document) if isinstance(document, dict) else set()
+    if keys & _PROV_JSON_KEYS and not any(key.startswith("@") for key in keys):
+        return _prov_json_as_trig(document, name), RdfFormat.TRIG
+    _refuse_remote_contexts(document, name)
+    # JSON-LD drops a key that no context maps. A fallback vocabulary keeps it, to be refused.
+    for top in document if isinstance(document, list) else [document]:
+        if not isinstance(top, dict):
+            raise InputError("expected JSON-LD or PROV-JSON, found another JSON value", name)
+        own = top.get("@context") or []
+        top["@context"] = [{"@vocab": _UNMAPPED}, *(own if isinstance(own, list) else [own])]
+    return json.dumps(document), RdfFormat.JSON_LD
+
+
+def _refuse_remote_contexts(document: Any, name: str) -> None:
+    waiting = [document]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, list):
+            waiting += value
+        elif isinstance(value, dict):
+            waiting += value.values()
+            for key in ("@context", "@import"):
+                contexts = value[key] if isinstance(value.get(key), list) else [value.get(key)]
+                if remote := next((url for url in contexts if isinstance(url, str)), None):
+                    cause = f"the context {remote} is not in the file, and an audit fetches nothing"
+                    raise InputError(f"{cause}; write the context inline", name)
+
+
+def _mapped(line: str, name: str) -> str:
+    if unmapped := re.search(f"<{_UNMAPPED}([^>]*)>", line):
+        raise InputError(f"no @context maps {unmapped[1]!r}, so JSON-LD would drop it", name)
+    return line
+
+
+def _prov_json_as_trig(document: dict[str, Any], name: str) -> str:
+    try:
+        import prov
+        from prov.model import ProvDocument
+    except ImportError as error:
+        raise InputError(missing_extra("interop", "PROV-JSON").cause, name) from error
+    try:
+        model = ProvDocument.deserialize(io.StringIO(json.dumps(document)), format="json")
+        return str(model.serialize(format="rdf", rdf_format="trig"))
+    except (prov.Error, ValueError, TypeError, LookupError, AttributeError) as error:
+        raise InputError(f"not valid PROV-JSON: {error}", name) from error

@@ -1,0 +1,123 @@
+"""Whose signatures count. Trust comes from the user, never from the evidence under audit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from nacl.bindings import crypto_sign_open
+from nacl.exceptions import BadSignatureError
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+
+from labtrust.documents import Document, Many, Model, mistake
+from labtrust.errors import InputError
+from labtrust.evidence.keys import PRIVATE_MARK, SigningKey, decode_base64
+from labtrust.files import read_bytes
+
+_PRIVATE = "this is a private key; trust needs the public one, which `labtrust keygen` prints"
+
+
+def verifies(public_key: bytes, message: bytes, signature: bytes) -> bool:
+    if len(signature) != 64 or len(public_key) != 32:
+        return False
+    try:
+        crypto_sign_open(signature + message, public_key)
+    except BadSignatureError:
+        return False
+    return True
+
+
+def _public_key(text: object) -> bytes:
+    if PRIVATE_MARK in str(text) or "PRIVATE KEY" in str(text):
+        raise mistake(_PRIVATE)
+    key = text if isinstance(text, bytes) else decode_base64(str(text).removeprefix("base64:"))
+    if len(key) != 32:
+        raise mistake(
+            f"expected the base64 of a 32-byte Ed25519 public key, found {len(key)} bytes"
+        )
+    return key
+
+
+def _last_moment(value: object) -> datetime:
+    """A date means the end of that day, in UTC."""
+    text = str(value)
+    if len(text) == len("2027-01-31"):
+        return datetime.combine(date.fromisoformat(text), time.max, UTC)
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo is None:
+        raise mistake("the time has no zone; end it with Z or an offset")
+    return moment
+
+
+class TrustedKey(Model):
+    key: Annotated[bytes, PlainValidator(_public_key)]
+    not_after: Annotated[datetime, BeforeValidator(_last_moment)] | None = None
+    revoked: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_key(cls, data: Any) -> Any:
+        return {"key": data} if isinstance(data, str) else data
+
+
+class _SignersFile(Model):
+    signers: Annotated[dict[str, Many[TrustedKey]], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Trust:
+    signers: Mapping[str, Sequence[TrustedKey]] = field(default_factory=dict)
+    own: TrustedKey | None = None
+    """The project's key, which may also sign in the name of an envelope's producer."""
+    source: str = "no trust file and no project key"
+    files: Sequence[Path] = ()
+
+    @classmethod
+    def of_project(cls, key: SigningKey | None) -> Self:
+        if key is None:
+            return cls()
+        own = TrustedKey(key=key.public)
+        return cls({key.did: [own]}, own, "the project's own key")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        if path.is_dir():
+            return cls._of_sdk_folder(path)
+        if PRIVATE_MARK.encode() in read_bytes(path)[:64] or path.suffix == ".priv":
+            raise InputError(_PRIVATE, path)
+        signers = Document.read(path).parse(_SignersFile).signers
+        return cls(signers, source=path.name, files=[path])
+
+    @classmethod
+    def _of_sdk_folder(cls, folder: Path) -> Self:
+        """The SDK writes `:` and `/` as `_`, so several DIDs share a file name.
+
+        Each file is read as one DID only, the one with colons. Any other needs a signers file.
+        """
+        files = sorted(folder.glob("*.pub"))
+        if not files:
+            raise InputError("the folder holds no .pub file", folder)
+        signers = {}
+        for file in files:
+            key = read_bytes(file)
+            if len(key) != 32:
+                cause = f"expected a raw 32-byte Ed25519 public key, found {len(key)} bytes"
+                raise InputError(_PRIVATE if PRIVATE_MARK.encode() in key else cause, file)
+            signers[file.stem.replace("_", ":")] = [TrustedKey(key=key)]
+        return cls(signers, source=f"{folder.name}/", files=files)
+
+    def keys_of(self, signer: str, producer: str | None) -> Sequence[TrustedKey]:
+        if self.own and signer == producer:
+            return [self.own]
+        return self.signers.get(signer, ())
+
+    def live_keys(self, moment: datetime) -> list[bytes]:
+        """Every public key that could sign at `moment`, whoever holds it."""
+        keys = [key for keys in self.signers.values() for key in keys]
+        revoked = {key.key for key in keys if key.revoked}
+        return [
+            key.key
+            for key in keys
+            if key.key not in revoked and (key.not_after is None or moment <= key.not_after)
+        ]

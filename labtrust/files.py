@@ -1,0 +1,75 @@
+"""Bounded reads and all-or-nothing writes."""
+
+import json
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import BinaryIO
+
+from labtrust.errors import InputError
+
+MIB = 2**20
+MAX_FILE_BYTES = 512 * MIB
+
+
+def read_bytes(path: str | Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Read a regular file. Errors call it `name`, where users know it by one."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - called per file of every bundle
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError("expected a file, found a folder or device", name or path)
+        if status.st_size > limit:
+            cause = f"the file is {status.st_size / MIB:.0f} MiB; the limit is {limit // MIB} MiB"
+            raise InputError(cause, name or path)
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.readall()
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", name or path) from error
+
+
+def as_text(data: bytes, name: str | Path) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError("the text is not UTF-8; save the file as UTF-8", name, line) from error
+
+
+def digest(data: bytes) -> str:
+    return sha256(data).hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open `path` for writing, so that it appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: bytes | str) -> None:
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_file(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def canonical_json(value: object) -> bytes:
+    """The sorted, compact JSON that PAC-AI and the laboratory hash. It is not RFC 8785."""
+    return _CANONICAL.encode(value).encode()
+
+
+_CANONICAL = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False
+)

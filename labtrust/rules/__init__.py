@@ -1,0 +1,1 @@
+"""Policy, as validated data, and the invariant monitor."""

@@ -1,0 +1,1 @@
+"""Run directories: filling, sealing, exporting and comparing them."""

@@ -1,0 +1,1 @@
+"""Scenarios: evidence that exists, or a pipeline to run and record."""

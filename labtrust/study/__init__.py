@@ -1,0 +1,1 @@
+"""Studies: conditions of the laboratory, their tables and figures."""

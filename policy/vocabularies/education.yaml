@@ -1,0 +1,5 @@
+scopes: [education]
+observation: [rubric_score, word_count, citation_count, structural_element]
+interpretation: [argument_quality, evidence_strength, writing_clarity, critical_thinking]
+situation: [assessment_complete, grade_assigned, review_pending]
+application: [overall_grade, grade_confidence, rubric_weights]

@@ -1,0 +1,5 @@
+scopes: [finance, credit]
+observation: [income_source, employment_record, debt_obligation, payment_history, credit_bureau_score, collateral_value]
+interpretation: [debt_to_income_ratio, payment_reliability, employment_stability, credit_utilization, default_probability]
+situation: [creditworthy, moderate_risk, high_risk, requires_manual_review]
+application: [credit_decision, risk_score, approved_amount, interest_rate, explanation_factors]

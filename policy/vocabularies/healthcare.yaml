@@ -1,0 +1,5 @@
+scopes: [healthcare]
+observation: [vital_sign, lab_result, imaging_finding, demographic, medication_history]
+interpretation: [risk_assessment, clinical_pattern, treatment_response, biomarker_trend]
+situation: [treatment_candidate, monitoring_required, acute_episode, stable_remission]
+application: [treatment_recommendation, oversight_required, confidence_score]

@@ -1,0 +1,5 @@
+scopes: [recommendation]
+observation: [browse_event, purchase_event, search_query, price_preference]
+interpretation: [category_affinity, brand_preference, price_sensitivity, seasonal_pattern]
+situation: [active_shopper, gift_buyer, repeat_customer]
+application: [recommended_product, recommendation_confidence, personalization_explanation]
