@@ -1,0 +1,109 @@
+"""Gates: thresholds, fixed in advance, on the mean of a metric over a condition's episodes."""
+
+from collections.abc import Mapping, Sequence
+from statistics import mean
+
+from pydantic import BaseModel, JsonValue
+
+from labtrust.audit.plan import Gate, Plan
+from labtrust.audit.record import CheckRecord
+from labtrust.checks.base import Code, Finding, counted
+from labtrust.documents import read_json
+from labtrust.errors import InputError
+
+Metrics = Mapping[str, JsonValue]
+
+CODES = {
+    "gate_missed": Code(
+        "fail",
+        "The mean is outside the gate's bounds.",
+        "Compare this condition with the others in figures/data_tables/summary.csv.",
+    ),
+    "metric_without_value": Code(
+        "unproven",
+        "An episode has no value for the metric.",
+        "Gate a metric that this task measures, or narrow the gate with `when`.",
+    ),
+    "results_unusable": Code(
+        "error", "The condition's results cannot be read.", "Run the study again."
+    ),
+}
+
+TOTALS = {
+    "trust_cost": ("tokens_minted", "tokens_consumed"),
+    "violations": ("violations_by_invariant_id",),
+    "blocked": ("blocked_by_reason_code",),
+}
+"""Metrics that are sums of others."""
+
+
+class EpisodeResult(BaseModel):
+    seed: int
+    metrics: dict[str, JsonValue]
+
+
+class EpisodeResults(BaseModel):
+    """The part of `results.json` that gates, tables and `outcome_hashes` rest on."""
+
+    episodes: list[EpisodeResult]
+
+
+def metric_value(metrics: Metrics, name: str) -> float | None:
+    """A metric as one number. A map of counts is its total, and a dot reaches into a group."""
+    if name in TOTALS:
+        parts = [metric_value(metrics, part) for part in TOTALS[name]]
+        return None if None in parts else sum(part or 0.0 for part in parts)
+    group, _, rest = name.partition(".")
+    value = metrics.get(group)
+    if not isinstance(value, dict):
+        return float(value) if isinstance(value, int | float) and not rest else None
+    if rest:
+        return metric_value(value, rest)
+    counts = [count for count in value.values() if isinstance(count, int)]
+    return float(sum(counts)) if len(counts) == len(value) else None
+
+
+def judge_gates(plan: Plan) -> dict[str, CheckRecord]:
+    if not plan.gates:
+        return {}
+    try:
+        if plan.results is None:
+            raise InputError("there are no results for the gate to read")
+        episodes = read_json(plan.root / plan.results).parse(EpisodeResults).episodes
+    except InputError as error:
+        unusable = _against("results_unusable", str(error), None, plan.results)
+        return {gate.name: unusable for gate in plan.gates}
+    return {gate.name: _judge(gate, episodes, plan.results) for gate in plan.gates}
+
+
+def _judge(gate: Gate, episodes: Sequence[EpisodeResult], file: str) -> CheckRecord:
+    found = (metric_value(episode.metrics, gate.metric) for episode in episodes)
+    values = [value for value in found if value is not None]
+    average = mean(values) if values else None  # exact, so that equal values meet an equal bound
+    bounds = {"at least": gate.at_least, "at most": gate.at_most}
+    expected = " and ".join(f"{word} {at:g}" for word, at in bounds.items() if at is not None)
+    total = counted(len(episodes), "episode")
+    # An attack that went undetected has no latency: a mean over the other episodes would flatter.
+    if average is None or len(values) < len(episodes):
+        lacking = f"no value in {len(episodes) - len(values):,} of {total}"
+        message = f"{gate.metric} has {lacking}; expected a mean of {expected}"
+        record = _against("metric_without_value", message, gate.metric, file)
+    else:
+        message = f"mean {gate.metric} is {average:.6g} over {total}; expected {expected}"
+        too_low = gate.at_least is not None and average < gate.at_least
+        too_high = gate.at_most is not None and average > gate.at_most
+        if too_low or too_high:
+            record = _against("gate_missed", message, gate.metric, file)
+        else:
+            record = CheckRecord(outcome="pass", message=message)
+    record.examined = len(values)
+    record.evidence = gate.model_dump() | {"mean": average, "episodes": len(episodes)}
+    return record
+
+
+def _against(code: str, message: str, metric: str | None, file: str | None) -> CheckRecord:
+    outcome = CODES[code].outcome
+    finding = Finding(code, message, subject=metric, file=file, outcome=outcome)
+    return CheckRecord(
+        outcome=outcome, message=message, findings=[finding], fixes={code: CODES[code].fix}
+    )
