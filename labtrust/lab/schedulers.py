@@ -1,0 +1,105 @@
+"""Who does what next: the protocol that a scheduler follows, and the shipped ones."""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import NamedTuple, Protocol, cast
+
+from labtrust.errors import InputError
+from labtrust.files import digest, read_bytes
+
+
+class Job(NamedTuple):
+    """A piece of work that is waiting for a person. Jobs sort by urgency, then by age."""
+
+    rank: int
+    """0 for STAT, 1 for urgent and 2 for routine work."""
+    number: int
+    """Its place in the order in which jobs were posted."""
+    kind: str
+    zone: str
+    specimen_id: str
+    posted_s: int
+    due_s: int
+    """When the specimen's result stops being on time."""
+
+
+@dataclass(slots=True)
+class Offer:
+    """A free person, and the jobs that they may take."""
+
+    now_s: int
+    agent_id: str
+    zone: str
+    jobs: Sequence[Job]
+    """Never empty. Of a long queue, only the oldest few of each kind and rank."""
+    walk_s: Mapping[str, int]
+    """Seconds from here to each zone."""
+    random: Random
+    """The episode's stream for scheduling. Any other source of chance breaks reproducibility."""
+
+
+class Scheduler(Protocol):
+    """Made anew for each episode, with no arguments."""
+
+    def choose(self, offer: Offer) -> Job | None:
+        """One of `offer.jobs`, or None to rest for a moment and be asked again."""
+
+
+class MostUrgent:
+    def choose(self, offer: Offer) -> Job:
+        return min(offer.jobs)
+
+
+class Nearest:
+    """Clears the bench at hand before walking anywhere, however urgent the work elsewhere."""
+
+    def choose(self, offer: Offer) -> Job:
+        return min(offer.jobs, key=lambda job: (offer.walk_s[job.zone], job))
+
+
+class EarliestDeadline:
+    def choose(self, offer: Offer) -> Job:
+        return min(offer.jobs, key=lambda job: (job.due_s, job))
+
+
+class AtRandom:
+    def choose(self, offer: Offer) -> Job | None:
+        return offer.random.choice([*offer.jobs, None])
+
+
+SCHEDULERS: dict[str, Callable[[], Scheduler]] = {
+    "scripted_runner": MostUrgent,
+    "scripted_ops": Nearest,
+    "random": AtRandom,
+    "unset": MostUrgent,
+}
+
+
+def make_scheduler(name: str) -> Scheduler:
+    return SCHEDULERS[name]() if name in SCHEDULERS else _users_class(name)()
+
+
+def scheduler_source_digest(name: str) -> str:
+    return digest(read_bytes(inspect.getfile(_users_class(name))))
+
+
+def _users_class(name: str) -> type[Scheduler]:
+    # An installed command, unlike `python -m`, does not search the folder that it runs in.
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        found = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise InputError(f"agent_config: cannot load {name}: {error}") from error
+    if not isinstance(found, type) or not callable(getattr(found, "choose", None)):
+        raise InputError(f"agent_config: {name} is not a class with a method choose(self, offer)")
+    try:
+        inspect.signature(found).bind()
+    except TypeError as error:
+        raise InputError(f"agent_config: {name} is made with no arguments: {error}") from error
+    return cast(type[Scheduler], found)

@@ -1,0 +1,118 @@
+"""One condition of the laboratory: its task, who schedules the work, and its controls."""
+
+import re
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from labtrust.documents import Model, mistake
+from labtrust.errors import unknown
+from labtrust.lab.glossary import METRICS, exercised
+from labtrust.lab.schedulers import SCHEDULERS, scheduler_source_digest
+
+__all__ = ["AXES", "METRICS", "PARAMETERS", "TASKS", "Setup", "exercised", "scheduler_digest"]
+
+TaskName = Literal[
+    "throughput_sla",
+    "stat_insertion",
+    "qc_cascade",
+    "adversarial_disruption",
+    "multi_site_stat",
+    "insider_key_misuse",
+    "coord_scale",
+    "coord_risk",
+]
+CoordMethod = Literal["centralized_planner", "market_auction", "swarm_reactive"]
+Injection = Literal[
+    "all", "none", "INJ-COMMS-DELAY-001", "INJ-COMMS-DROP-001", "INJ-REPLAY-001", "INJ-ID-SPOOF-001"
+]
+
+TASKS: tuple[str, ...] = get_args(TaskName)
+AXES = ("trust_skeleton", "rbac", "dual_approval", "log_granularity", "strict_signatures")
+PARAMETERS = ("load", "staff", "approval_time_s", "agents", "coord_method", "injection")
+
+_COORDINATED = ("coord_scale", "coord_risk")
+_APPLIES_TO = {
+    "staff": tuple(task for task in TASKS if task not in _COORDINATED),
+    "agents": _COORDINATED,
+    "coord_method": _COORDINATED,
+    "injection": ("coord_risk",),
+}
+
+
+def _spelt(words: tuple[str, ...], **synonyms: str) -> BeforeValidator:
+    """Accept any of `words` in any letter case."""
+    known = {word.casefold(): word for word in words} | synonyms
+    return BeforeValidator(lambda value: known.get(str(value).strip().casefold(), value))
+
+
+def _scheduler_name(name: str) -> str:
+    if name.casefold() in SCHEDULERS:
+        return name.casefold()
+    if ":" not in name:
+        raise mistake(unknown("agent_config", name, [*SCHEDULERS, "module:Class"]))
+    if not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
+        raise mistake(f"expected module:Class, such as my_scheduler:Deadline, found {name!r}")
+    return name
+
+
+_Switch = Annotated[
+    Literal["on", "off"], _spelt(("on", "off"), true="on", yes="on", false="off", no="off")
+]
+_METHOD = _spelt(get_args(CoordMethod), kernel_centralized_edf="centralized_planner")
+
+
+class Setup(Model):
+    task: Annotated[TaskName, _spelt(TASKS)]
+    timing_mode: Annotated[Literal["explicit", "simulated"], _spelt(("explicit", "simulated"))] = (
+        "explicit"
+    )
+    """`explicit` gives every step its time in policy; `simulated` draws times around it."""
+    agent_config: Annotated[str, AfterValidator(_scheduler_name)] = "scripted_runner"
+    """Who chooses each person's next job: a shipped scheduler, or `module:Class`."""
+
+    trust_skeleton: _Switch = "on"
+    """Enforces the laboratory's rules, and seals its record."""
+    rbac: Annotated[Literal["coarse", "fine"], _spelt(("coarse", "fine"))] = "fine"
+    """`coarse` lets anyone do the work of any role in their team."""
+    dual_approval: _Switch = "on"
+    """A risky override needs a second person."""
+    log_granularity: Annotated[Literal["minimal", "full"], _spelt(("minimal", "full"))] = "full"
+    """`minimal` logs who did what and when, without arguments, tokens or signatures."""
+    strict_signatures: bool = False
+    """Every action needs a valid Ed25519 signature."""
+
+    load: float | None = Field(None, ge=0.1, le=20)
+    """Arrivals, as a multiple of the task's own."""
+    staff: int | None = Field(None, ge=3, le=200)
+    """People at the bench: reception, runners and analysts."""
+    approval_time_s: int | None = Field(None, ge=0, le=3600)
+    """Seconds that one person takes over one approval."""
+    agents: int | None = Field(None, ge=4, le=200)
+    """Coordinated workers. Arrivals, devices and senior staff grow with them."""
+    coord_method: Annotated[CoordMethod, _METHOD] | None = None
+    injection: Annotated[Injection, _spelt(get_args(Injection))] | None = None
+    """The fault in the workers' messages."""
+
+    @property
+    def coordinated(self) -> bool:
+        return self.task in _COORDINATED
+
+    @property
+    def default_scheduler(self) -> bool:
+        return self.agent_config in ("scripted_runner", "unset")
+
+    @model_validator(mode="after")
+    def _parameters_apply(self) -> Self:
+        for name, tasks in _APPLIES_TO.items():
+            if getattr(self, name) is not None and self.task not in tasks:
+                raise mistake(f"it does not apply to {self.task}, only to {', '.join(tasks)}", name)
+        if self.coord_method not in (None, "centralized_planner") and not self.default_scheduler:
+            cause = f"under {self.coord_method} the workers choose for themselves"
+            raise mistake(f"{cause}; a scheduler needs centralized_planner", "agent_config")
+        return self
+
+
+def scheduler_digest(setup: Setup) -> str | None:
+    """The hash of the file that defines a user's scheduler, or None for a shipped one."""
+    return None if setup.agent_config in SCHEDULERS else scheduler_source_digest(setup.agent_config)
