@@ -1,0 +1,62 @@
+"""The record as one page, with no script and nothing to fetch.
+
+Caps keep the page small at any number of bundles. Each says what it left out.
+"""
+
+from pathlib import Path
+
+from labtrust.audit.exhibit import Exhibit
+from labtrust.audit.record import Input, Record, ScenarioRecord
+from labtrust.report import drawing
+from labtrust.report.catalogue import descriptions
+from labtrust.report.clauses import clause_tables
+from labtrust.report.figures import figures
+from labtrust.report.templating import environment
+from labtrust.rules.policy import Policy
+
+
+def report_html(record: Record, directory: Path, policy: Policy) -> str:
+    return (
+        environment(html=True)
+        .get_template("report.html")
+        .render(
+            record=record,
+            descriptions=descriptions(record),
+            clause_tables=clause_tables(record, policy),
+            figures=figures(record, directory),
+            exhibits=_exhibits(record),
+            inputs=_inputs(record),
+            drawing=drawing,
+            policy_fingerprint=policy.fingerprint,
+        )
+    )
+
+
+def findings_html(scenario: ScenarioRecord, check: str) -> str:
+    """One check's findings, as a fragment for another tool's page."""
+    template = environment(html=True).get_template("fragment.html")
+    return template.render(scenario=scenario, check=check)
+
+
+def _exhibits(record: Record) -> list[tuple[ScenarioRecord, Exhibit]]:
+    """Those of failed scenarios first, and every scenario's first before any one's second."""
+    ranked = [
+        ((not (scenario.failed and exhibit.codes), position), scenario, exhibit)
+        for scenario in record.scenarios
+        for position, exhibit in enumerate(scenario.exhibits)
+    ]
+    return [(scenario, exhibit) for _, scenario, exhibit in sorted(ranked, key=lambda r: r[0])]
+
+
+def _inputs(record: Record) -> list[tuple[Input, list[str]]]:
+    """Each input and its scenarios. Rules come first, then evidence that has findings."""
+    found: dict[tuple[str, str], tuple[Input, list[str]]] = {}
+    named = set()
+    for scenario in record.scenarios:
+        named |= {finding.file for check in scenario.checks.values() for finding in check.findings}
+        for file in scenario.inputs:
+            found.setdefault((file.path, file.sha256), (file, []))[1].append(scenario.scenario)
+    return sorted(
+        found.values(),
+        key=lambda pair: (pair[0].role in ("evidence", "results"), pair[0].path not in named),
+    )

@@ -1,0 +1,64 @@
+"""The two template environments. Each makes every value plain text in its own language."""
+
+import json
+import re
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from labtrust.checks.base import counted
+from labtrust.report import overview
+from labtrust.report.overview import STATES, printable
+
+# All that can start markup, HTML, an entity, a link, a mention or a new cell. An underscore
+# between letters cannot, and stays bare so that names can be read and searched for in the source.
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]<>|&~$@#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )",
+    re.IGNORECASE,
+)
+
+
+def _as_html(value: object) -> object:
+    return value if isinstance(value, Markup) else printable(value)
+
+
+def _as_markdown(value: object) -> str:
+    if isinstance(value, Markup):
+        return value
+    return _MARKDOWN.sub(lambda found: "\\" + found[0], printable(value).strip())
+
+
+def _markdown_code(value: object) -> Markup:
+    """A code span, in which GitHub makes no link, mention or emoji. Not for table cells."""
+    text = printable(value)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return Markup(f"{fence} {text} {fence}" if "`" in text else f"`{text}`")
+
+
+def _brief(value: object) -> str:
+    """One value of a check's evidence."""
+    if isinstance(value, list):
+        return overview.some_of([_brief(item) for item in value[:8]] + value[8:], 8) or "none"
+    return printable(value if isinstance(value, str) else json.dumps(value, default=str), 240)
+
+
+@cache
+def environment(*, html: bool) -> Environment:
+    made = Environment(
+        loader=PackageLoader("labtrust.report"),
+        autoescape=html,
+        finalize=_as_html if html else _as_markdown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    made.globals |= {"overview": overview, "STATES": STATES, "counted": counted}
+    made.filters |= {
+        "brief": _brief,
+        "clip": printable,
+        "code": _markdown_code,
+        "number": "{:,}".format,
+    }
+    return made

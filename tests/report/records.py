@@ -1,0 +1,93 @@
+"""Records made by hand, so that a report can be tested on what no audit would readily produce."""
+
+from datetime import UTC, date, datetime, timedelta
+
+from labtrust.audit.exhibit import Exhibit, Node, Span
+from labtrust.audit.plan import Waiver
+from labtrust.audit.record import CheckRecord, Input, Record, ScenarioRecord, WaiverRecord
+from labtrust.checks.base import Finding
+
+NOW = datetime(2027, 1, 2, 9, 0, tzinfo=UTC)
+STUDY_CHECKS = (
+    *("integrity", "artifact_registry", "shacl", "temporal_oversight", "workflow_isolation"),
+    *("audit_trail", "authorization", "dual_approval", "invariants"),
+    "gate_on_time_rate_at_least_0.9",
+)
+
+
+def finding(code="review_too_short", bundle="runs/17", **fields):
+    defaults = {"subject": "act-review", "file": f"{bundle}/prov.ttl"}
+    message = fields.pop("message", "reviewed for 10 s; expected at least 300 s")
+    return Finding(code, message, bundle=bundle, **defaults | fields)
+
+
+def check(outcome="pass", *findings, **fields):
+    fixes = {f.code: "Review for longer." for f in findings}
+    defaults = {"examined": 4, "message": "4 decisions", "fixes": fixes}
+    return CheckRecord(outcome=outcome, findings=list(findings), **defaults | fields)
+
+
+def scenario(name="triage", checks=None, **fields):
+    defaults = {"bundles": 4, "reproduce": "labtrust validate triage.yaml"}
+    checks = {"integrity": check()} if checks is None else checks
+    return ScenarioRecord(scenario=name, checks=checks, **defaults | fields)
+
+
+def record(*scenarios, **fields):
+    return Record(created_at=NOW, as_of=NOW, scenarios=list(scenarios), **fields)
+
+
+def waiver(status="used", **fields):
+    given = {"check": "temporal_oversight", "code": "review_too_short", "owner": "QA lead"}
+    given |= {"reason": "Pilot ward", "expires": date(2027, 6, 30)} | fields
+    return WaiverRecord(waiver=Waiver(**given), status=status, findings=int(status != "unused"))
+
+
+def study(conditions=16):
+    def checks(number):
+        control = {"temporal_oversight": check("expected_fail", finding())} if number % 2 else {}
+        return dict.fromkeys(STUDY_CHECKS, check()) | control
+
+    label = "trust_skeleton=on,rbac=coarse,dual_approval=off,log_granularity=minimal"
+    return [
+        scenario(f"trust_ablations/cond_{n}", checks(n), kind="condition", label=label)
+        for n in range(conditions)
+    ]
+
+
+def many_bundles(count):
+    findings = [finding(bundle=f"runs/{n}") for n in range(count)]
+    inputs = [Input(path=f.file, role="evidence", sha256="a" * 64) for f in findings]
+    checks = {"integrity": check(), "temporal_oversight": check("fail", *findings)}
+    return record(scenario(checks=checks, bundles=count, inputs=inputs))
+
+
+def saying(text):
+    """A record with `text` in every place that evidence or a spec can reach."""
+    found = Finding(text, text, text, text, text, text)
+    waived = Finding(text, text, text, text, text, text, waiver=0)
+    result = check("fail", found, waived, message=text, evidence={text: [text], "k": {text: text}})
+    result.fixes[text] = text
+    end = NOW + timedelta(seconds=5)
+    exhibit = Exhibit(
+        bundle=text,
+        codes=[text],
+        spans=[Span(activity=text, agent=text, kind="ai", start=NOW, end=end, codes=[text])],
+        lineage=[Node(entity=text, type=text, made_by=text), Node(entity=text, codes=[text])],
+    )
+    said = {"code": text, "check": text, "owner": text, "reason": text, "bundle": text}
+    shared = {
+        **dict.fromkeys(("label", "risk_level", "trust", "reproduce"), text),
+        **{key: [text] for key in ("not_requested", "unsigned_files", "notes", "figures")},
+        "left_out": [f"{text}2"],
+        "waivers": [waiver(**said), waiver("unused", **said)],
+        "exhibits": [exhibit],
+        "inputs": [Input(path=text, role="evidence", sha256=text)],
+    }
+    return record(
+        scenario(text, {text: result}, **shared),
+        scenario(f"{text}/cond_0", {text: result}, kind="condition", **shared),
+        problems=[text],
+        notes=[text],
+        labtrust_version=text,
+    )
