@@ -109,6 +109,10 @@ class Check(ABC, Generic[OptionsT, SummaryT]):
     ) -> Conclusion:
         """Summaries are by bundle name; `outside` has those from outside the audited period."""
 
+    def describe(self, bundle: Bundle) -> dict[str, Any]:
+        """Evidence too bulky to keep for all: asked of the first failing bundle, else the first."""
+        return {}
+
     def finding(self, code: str, message: str, **place: Any) -> Finding:
         return Finding(code, message, outcome=self.codes[code].outcome, **place)
 

@@ -9,7 +9,7 @@ from typing import Self
 
 from labtrust.errors import InputError
 from labtrust.evidence import rdf, terms
-from labtrust.evidence.envelope import Envelope, parse_envelopes
+from labtrust.evidence.envelope import Artifact, Envelope, bare_hash, parse_envelopes
 from labtrust.evidence.graph import Graph
 from labtrust.evidence.provenance import Provenance
 from labtrust.evidence.terms import Term
@@ -68,7 +68,9 @@ class BundleFiles:
 class Workflow:
     """One workflow's envelopes, and its PROV files read as one graph."""
 
-    def __init__(self, name: str, files: WorkflowFiles, timezone: tzinfo | None = None) -> None:
+    def __init__(
+        self, name: str, files: WorkflowFiles, timezone: tzinfo | None = None, position: int = 0
+    ) -> None:
         self.name = name
         self.files = files
         self.envelopes: list[Envelope] = [
@@ -78,13 +80,13 @@ class Workflow:
         ]
         self.graph = Graph()
         self._origins: dict[Term, str] = {}
-        self._read_graph()
+        self._read_graph(position)
         self.prov = Provenance(self.graph, timezone)
 
-    def _read_graph(self) -> None:
+    def _read_graph(self, position: int) -> None:
         graph = self.graph
         for number, file in enumerate(self.files.prov):
-            triples = rdf.triples(file.data, file.name, graph.prefixes, f"f{number}")
+            triples = rdf.triples(file.data, file.name, graph.prefixes, f"w{position}f{number}")
             graph.add(self._noting(triples, file.name) if len(self.files.prov) > 1 else triples)
         unfold(graph)
         for record, versions in graph.edges(terms.FORMAT_VERSION).items():
@@ -102,6 +104,26 @@ class Workflow:
         files = self.files.prov or self.files.envelopes
         return self._origins.get(subject or "", files[0].name if files else None)
 
+    @cached_property
+    def registry(self) -> list[tuple[Term, Artifact, Envelope]]:
+        """Every registry entry, with the graph node that it names."""
+        return [
+            (self.graph.resolve(artifact.artifact_id), artifact, envelope)
+            for envelope in self.envelopes
+            for artifact in envelope.body.artifacts_registry
+        ]
+
+    @cached_property
+    def hashes(self) -> dict[str, list[Term]]:
+        """The nodes that the graph or a registry gives each content hash to."""
+        holders: dict[str, list[Term]] = {}
+        for written, nodes in self.graph.inverse(terms.CONTENT_HASH).items():
+            holders.setdefault(bare_hash(terms.text_of(written)), []).extend(nodes)
+        for entity, artifact, _ in self.registry:
+            holders.setdefault(bare_hash(artifact.content_hash or ""), []).append(entity)
+        holders.pop("", None)
+        return holders
+
     @property
     def context_id(self) -> str | None:
         return self.envelopes[-1].body.context_id if self.envelopes else None
@@ -118,7 +140,10 @@ class Bundle:
         self.files = files
         self.log = files.log
         self.main = Workflow(MAIN, files.main, timezone)
-        self.others = {name: Workflow(name, its, timezone) for name, its in files.others.items()}
+        self.others = {
+            name: Workflow(name, its, timezone, position)
+            for position, (name, its) in enumerate(files.others.items(), 1)
+        }
         self.workflows = [self.main, *self.others.values()]
 
     @property

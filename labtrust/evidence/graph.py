@@ -1,5 +1,6 @@
 """An RDF graph, indexed by predicate, and the walk that all lineage uses."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from labtrust.evidence import ontology
@@ -7,6 +8,7 @@ from labtrust.evidence.terms import JH, PREFIXES, SUBCLASS_OF, TYPE, Term, node,
 
 Edges = Mapping[Term, Sequence[Term]]
 _NO_EDGES: Edges = {}
+_BARE_NAME = re.compile(r"[\w.-]+", re.ASCII)
 
 
 class Graph:
@@ -74,6 +76,8 @@ class Graph:
 
     def resolve(self, name: str) -> Term:
         """The node for an id: a full IRI, a prefixed name, or a bare name under `jh:`."""
+        if _BARE_NAME.fullmatch(name):
+            return f"<{JH}{name}>"
         if name.startswith("<") and name.endswith(">"):
             return name
         prefix, colon, local = name.partition(":")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -112,12 +113,16 @@ class Trust:
             return [self.own]
         return self.signers.get(signer, ())
 
+    @cached_property
+    def revoked(self) -> set[bytes]:
+        """A key that is revoked for one signer is revoked for all."""
+        return {key.key for keys in self.signers.values() for key in keys if key.revoked}
+
     def live_keys(self, moment: datetime) -> list[bytes]:
         """Every public key that could sign at `moment`, whoever holds it."""
         keys = [key for keys in self.signers.values() for key in keys]
-        revoked = {key.key for key in keys if key.revoked}
         return [
             key.key
             for key in keys
-            if key.key not in revoked and (key.not_after is None or moment <= key.not_after)
+            if key.key not in self.revoked and (key.not_after is None or moment <= key.not_after)
         ]

@@ -1,0 +1,119 @@
+"""No suppressed feature or direct identifier is left in a payload."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from labtrust.checks.base import Check, Code, Conclusion, Context, Examination, Options, counted
+from labtrust.documents import Many, parse_json
+from labtrust.errors import InputError
+from labtrust.evidence.bundle import Bundle
+from labtrust.rules.evidence import folded
+
+# A field can be named by a value, as in a UserML predicate, with its content beside it.
+_NAMING_KEYS = ("predicate", "name", "key", "field", "feature", "attribute", "type")
+_CONTENT_KEYS = ("object", "value", "range")
+
+Fault = tuple[str, str, str]
+"""A finding code, a message and a subject."""
+
+
+class PiiOptions(Options):
+    suppress: Many[str] = []
+    """Features that must be detached, besides those in the envelopes' `feature_suppression`."""
+
+
+class PiiDetachment(Check[PiiOptions, int]):
+    name = "pii_detachment"
+    shows = (
+        "No suppressed feature or direct identifier is left in the main workflow's payloads, as a "
+        "key, a predicate or text that policy's patterns match. A token may stand in its place."
+    )
+    cannot_show = (
+        "That the data is anonymous. A name in free text, or an identifier that policy has no "
+        "pattern for, goes unseen, and unkeyed tokens can be reversed by guessing."
+    )
+    options_model = PiiOptions
+    codes = {
+        "suppressed_feature": Code(
+            "fail",
+            "A feature that is declared suppressed has a value in clear.",
+            "Remove it from the payload, or replace its value with a token.",
+        ),
+        "direct_identifier": Code(
+            "fail",
+            "A payload holds a direct identifier.",
+            "Remove it from the payload, or replace it with a token.",
+        ),
+    }
+
+    def __init__(self, options: PiiOptions, context: Context) -> None:
+        super().__init__(options, context)
+        self._identifiers = context.policy.identifiers
+        self._fields = {
+            folded(name): ("direct_identifier", name) for name in self._identifiers.fields
+        }
+
+    def examine(self, bundle: Bundle) -> Examination[int]:
+        declared = [name for e in bundle.envelopes for name in e.body.privacy.feature_suppression]
+        suppressed = filter(folded, [*self.options.suppress, *declared])
+        fields = self._fields | {folded(name): ("suppressed_feature", name) for name in suppressed}
+        findings, count = [], 0
+        for envelope in bundle.envelopes:
+            for position, item in enumerate(envelope.body.semantic_payload):
+                count += bool(item)
+                for code, cause, subject in dict.fromkeys(self._faults(item, fields)):
+                    message = f"semantic_payload.{position}: {cause}"
+                    findings.append(self.in_envelope(envelope, code, message, subject))
+        return Examination(count, findings, count)
+
+    def _faults(self, item: Any, fields: dict[str, tuple[str, str]]) -> Iterator[Fault]:
+        texts: set[str] = set()
+        waiting = [item]
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, list):
+                waiting += value
+            elif isinstance(value, dict):
+                waiting += value.values()
+                texts.update(value)
+                for name, content in _named_contents(value):
+                    field = fields.get(folded(name)) or fields.get(folded(_local(name)))
+                    if field and not self._detached(content):
+                        code, known_as = field
+                        yield code, f"expected a token for {known_as}, found a value", known_as
+            elif isinstance(value, str):
+                texts.add(value)
+                if value.lstrip().startswith(("{", "[")):
+                    with suppress(InputError):
+                        waiting.append(parse_json(value.encode(), "text"))
+        text = self._identifiers.token.sub("", "\n".join(texts))
+        for kind, pattern in self._identifiers.patterns.items():
+            if pattern.search(text):
+                yield "direct_identifier", f"found text that looks like a person's {kind}", kind
+
+    def _detached(self, content: Any) -> bool:
+        if isinstance(content, list | dict):
+            parts = content.values() if isinstance(content, dict) else content
+            return all(map(self._detached, parts))
+        is_token = isinstance(content, str) and self._identifiers.token.fullmatch(content)
+        return content in (None, "") or bool(is_token)
+
+    def conclude(self, summaries: Mapping[str, int], outside: Mapping[str, int]) -> Conclusion:
+        count = sum(summaries.values())
+        said = f"no suppressed feature or direct identifier in {counted(count, 'payload item')}"
+        return Conclusion(said, {"payload_items": count})
+
+
+def _named_contents(value: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    yield from value.items()
+    content_key = next((key for key in _CONTENT_KEYS if value.get(key) is not None), None)
+    for key in _NAMING_KEYS if content_key else ():
+        if isinstance(value.get(key), str) and content_key:
+            yield value[key], value[content_key]
+
+
+def _local(name: str) -> str:
+    """`ex:hasGender` and `patient.gender` both name `gender`."""
+    return re.sub(r"^(.*[:#/.])?(has(?=[A-Z_]))?", "", name)

@@ -1,0 +1,139 @@
+"""Payloads are UserML, in the domain's own words."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from labtrust.checks.base import Check, Code, Conclusion, Context, Examination, Options, counted
+from labtrust.errors import InputError, unknown
+from labtrust.evidence import terms, userml
+from labtrust.evidence.bundle import Bundle, Workflow
+from labtrust.evidence.envelope import Envelope, bare_hash
+from labtrust.evidence.userml import NotUserMLError, Statement
+from labtrust.rules.evidence import Vocabulary
+
+_LAYERS = ("observation", "interpretation", "situation", "application")
+# Only a word shaped like a term is quoted: free text in its place could be personal data.
+_TERM = re.compile(r"[a-z][A-Za-z_]{0,39}\d{0,2}(_[a-z]+)*")
+
+
+class SemanticOptions(Options):
+    vocabulary: str | None = None
+    """One of policy's vocabularies. Default: the one that a word of the envelope's scope names."""
+
+
+class SemanticConformance(Check[SemanticOptions, int]):
+    name = "semantic_conformance"
+    shows = (
+        "Each payload is non-empty UserML, in any published form, and each statement in a known "
+        "layer uses one of the vocabulary's predicates for that layer."
+    )
+    cannot_show = "That the statements are true, or that they are all that the next step saw."
+    options_model = SemanticOptions
+    codes = {
+        "payload_empty": Code(
+            "fail",
+            "A payload has no statement in a known layer.",
+            "Have the step return UserML statements. For a model, ask for structured output.",
+        ),
+        "payload_not_userml": Code(
+            "fail",
+            "A payload holds free-form data.",
+            'Have the step return {"@model": "UserML", "layers": {...}}. For a model, ask for '
+            "structured output.",
+        ),
+        "predicate_unknown": Code(
+            "fail",
+            "A predicate or situation is not in the vocabulary.",
+            "Use the vocabulary's word, or add yours to it in a policy overlay.",
+        ),
+        "vocabulary_unknown": Code(
+            "unproven",
+            "The envelope's scope selects no vocabulary, or several.",
+            "Name one with the `vocabulary` option.",
+        ),
+    }
+
+    def __init__(self, options: SemanticOptions, context: Context) -> None:
+        super().__init__(options, context)
+        self._vocabularies = context.policy.vocabularies
+        if options.vocabulary and options.vocabulary.lower() not in map(
+            str.lower, self._vocabularies
+        ):
+            raise InputError(unknown("vocabulary", options.vocabulary, self._vocabularies))
+
+    def examine(self, bundle: Bundle) -> Examination[int]:
+        envelopes = [
+            envelope
+            for envelope in bundle.envelopes
+            if envelope.body.semantic_payload or not _continues_another(envelope, bundle.main)
+        ]
+        findings = [
+            self.in_envelope(envelope, *fault)
+            for envelope in envelopes
+            for fault in dict.fromkeys(self._faults(envelope))
+        ]
+        return Examination(len(envelopes), findings, len(envelopes))
+
+    def _faults(self, envelope: Envelope) -> Iterator[tuple[str, str, str | None]]:
+        said: list[Statement] = []
+        well_formed = True
+        for position, item in enumerate(envelope.body.semantic_payload):
+            try:
+                said += [s for s in userml.statements(item) if s.layer in (*_LAYERS, None)]
+            except NotUserMLError as error:
+                well_formed = False
+                yield "payload_not_userml", f"semantic_payload.{position}: {error}", None
+        if not said:
+            if well_formed:
+                yield "payload_empty", "expected at least one UserML statement, found none", None
+            return
+        names = self._vocabulary_names(envelope.body.scope)
+        if len(names) != 1:
+            found = ", ".join(names) or "none"
+            yield (
+                "vocabulary_unknown",
+                f"expected one vocabulary for the scope, found {found}",
+                None,
+            )
+            return
+        for statement in said:
+            word, allowed = _word_and_allowed(statement, self._vocabularies[names[0]])
+            if word not in allowed:
+                where = f"{names[0]} {statement.layer or ''}".strip()
+                if isinstance(word, str) and _TERM.fullmatch(word):
+                    yield "predicate_unknown", unknown(f"{where} term", word, allowed), word
+                else:
+                    yield "predicate_unknown", f"expected a {where} term, found free text", None
+
+    def _vocabulary_names(self, scope: str) -> list[str]:
+        if named := self.options.vocabulary:
+            return [name for name in self._vocabularies if name.lower() == named.lower()]
+        words = f"_{re.sub(r'[^a-z0-9]+', '_', scope.lower())}_"
+        return [
+            name
+            for name, vocabulary in self._vocabularies.items()
+            if any(f"_{word.lower()}_" in words for word in (name, *vocabulary.scopes))
+        ]
+
+    def conclude(self, summaries: Mapping[str, int], outside: Mapping[str, int]) -> Conclusion:
+        count = sum(summaries.values())
+        said = f"{counted(count, 'payload')} of UserML, in the vocabulary's terms"
+        return Conclusion(said, {"payloads": count, "vocabulary": self.options.vocabulary})
+
+
+def _word_and_allowed(statement: Statement, vocabulary: Vocabulary) -> tuple[object, list[str]]:
+    layers = [statement.layer] if statement.layer else _LAYERS
+    allowed = [word for layer in layers for word in getattr(vocabulary, layer)]
+    if "situation" in layers and statement.predicate == "activity":
+        return statement.value, vocabulary.situation
+    return statement.predicate, [*allowed, "isInSituation"] if "situation" in layers else allowed
+
+
+def _continues_another(envelope: Envelope, workflow: Workflow) -> bool:
+    """A later part, such as a review, need not say anything new."""
+    cited = workflow.graph.objects(terms.node(envelope.body.context_id or ""), terms.CONTINUES)
+    earlier = {bare_hash(terms.text_of(content_hash)) for content_hash in cited}
+    return any(
+        bare_hash(other.proof.content_hash or "") in earlier and other.body.semantic_payload
+        for other in workflow.envelopes
+    )
