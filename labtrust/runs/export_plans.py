@@ -8,6 +8,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,7 @@ def rerooted(plan: Plan, audit: Audit, record: Record, folder: Path) -> Plan:
     move.root.mkdir(parents=True, exist_ok=True)
     if plan.evidence.each:
         move.restore_folders(_bundles_with_findings(record, plan.scenario))
-    named = {"spec": plan.spec, "trust": plan.trust, "policy": plan.policy, "results": plan.results}
+    named = {"trust": plan.trust, "policy": plan.policy, "results": plan.results}
     waivers = [
         waiver.model_copy(update={"bundle": move.path(waiver.bundle)})
         if waiver.bundle and posixpath.isabs(waiver.bundle)
@@ -42,6 +43,7 @@ def rerooted(plan: Plan, audit: Audit, record: Record, folder: Path) -> Plan:
         update={
             **{field: path and move.path(path) for field, path in named.items()},
             "root": move.root,
+            "spec": plan.spec if plan.spec is None else move.spec(plan.spec),
             "evidence": move.evidence(plan.evidence),
             "checks": {name: move.options(name, given) for name, given in plan.checks.items()},
             "figures": [move.path(figure) for figure in plan.figures],
@@ -83,6 +85,12 @@ class _Move:
         if path.startswith((BUILTIN, "~")):
             raise self._escape(path)
         return Path(os.path.relpath(self._packed(path), self.root)).as_posix()
+
+    def spec(self, path: str) -> str | None:
+        """An audit can do without its spec, of which the run may hold only a copy."""
+        with suppress(InputError):
+            return self.path(path)
+        return None
 
     def restore_folders(self, bundles: Iterable[str]) -> None:
         """A folder with no evidence is a finding, which must not vanish for want of a file."""
