@@ -1,24 +1,67 @@
 """One simulated shift: its metrics, its log and its evidence."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Self
+
+from pydantic_core import to_json
 
 from labtrust.evidence.keys import SigningKey
+from labtrust.evidence.writing import signed
+from labtrust.files import canonical_json
+from labtrust.lab.evidence import Workflow, patient_workflow, statistics_workflow
 from labtrust.lab.glossary import Metrics
+from labtrust.lab.metrics import Record, measure
 from labtrust.lab.setup import Setup
+from labtrust.lab.shift import Shift
 from labtrust.rules.policy import Policy
 
 
 @dataclass(frozen=True)
 class Episode:
+    """It holds no secret, so a worker can send it to the process that signs."""
+
     seed: int
     metrics: Metrics
-    log: bytes
+    log: bytes = field(repr=False)
+    """JSON Lines. The last line, and no other, starts with `{"seed":`."""
+    workflows: dict[str, Workflow] = field(repr=False)
+    """By the prefix of their file names. Empty if no evidence was asked for."""
+    sealed: bool
+
+    @classmethod
+    def of(cls, shift: Shift, *, evidence: bool = True, nominal_p95_s: float | None = None) -> Self:
+        lab = shift.place.lab
+        record = Record(lab.entries)
+        metrics = measure(shift, record, nominal_p95_s)
+        closing = b'{"seed":%d,"metrics":%b}' % (shift.place.seed, canonical_json(metrics))
+        chain = copy(lab.log.chain)
+        head = chain.add(closing)
+        workflows = {}
+        if evidence:
+            workflows[""] = patient_workflow(shift, record, head, chain.length)
+            workflows["statistics_"] = statistics_workflow(shift, record, head)
+        log = b"\n".join([*lab.log.lines, closing, b""])
+        return cls(shift.place.seed, metrics, log, workflows, lab.sealed)
 
     def files(self, key: SigningKey) -> dict[str, bytes]:
-        raise NotImplementedError
+        """The evidence, by file name. A laboratory with no trust skeleton signs nothing."""
+        files = {}
+        for prefix, (envelope, turtle) in self.workflows.items():
+            written = signed(envelope, key) if self.sealed else envelope
+            files[f"{prefix}envelope.json"] = to_json(written, indent=1) + b"\n"
+            files[f"{prefix}prov.ttl"] = turtle
+        return files
 
 
 def run_episode(
     setup: Setup, seed: int, episode: int, policy: Policy, *, evidence: bool = True
 ) -> Episode:
-    raise NotImplementedError
+    shift = Shift(setup, seed, episode, policy)
+    shift.run()
+    nominal_p95_s = None
+    if shift.place.task.message_faults:
+        calm = setup.model_copy(update={"injection": "none"})
+        nominal = run_episode(calm, seed, episode, policy, evidence=False)
+        nominal_p95_s = nominal.metrics["p95_turnaround_s"]
+    return Episode.of(shift, evidence=evidence, nominal_p95_s=nominal_p95_s)

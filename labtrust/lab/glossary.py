@@ -23,6 +23,7 @@ stat_p95_turnaround_s | STAT p95 turnaround | s | The same, over STAT specimens.
 on_time_rate | On time | share | Released within the SLA of arrival, of those released or overdue.
 specimens_arrived | Arrived | specimens | Specimens that arrived.
 specimens_rejected | Rejected | specimens | Specimens refused as unfit to test.
+specimens_held | Held | specimens | Specimens held at reception until the shift closed.
 specimens_open | Unfinished | specimens | Specimens neither released, rejected nor held at close.
 holds_count | Holds | holds | Specimens and results that were put on hold.
 violations_total | Violations | violations | Invariants broken by actions that took effect.

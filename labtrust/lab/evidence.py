@@ -1,0 +1,197 @@
+"""A shift's evidence: the patient workflow, and the quality statistics beside it."""
+
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from labtrust.evidence import terms
+from labtrust.evidence.envelope import Artifact, Body, Compliance, Privacy
+from labtrust.evidence.terms import literal, lt, node
+from labtrust.evidence.writing import GraphWriter, hashed_envelope
+from labtrust.files import canonical_json, digest
+from labtrust.lab.metrics import Record
+from labtrust.lab.people import AUTOVERIFIER, STATISTICS
+from labtrust.lab.shift import Shift
+from labtrust.rules.lab_events import RELEASES, Event
+
+_LATEST_SHIFT = datetime(2025, 1, 1, 8, tzinfo=UTC)
+_DAY_S = 86_400
+_GRAPH_ROLES = {AUTOVERIFIER: "autoverifier", STATISTICS: "statistics"}
+
+
+class Workflow(NamedTuple):
+    envelope: dict[str, Any]
+    """Hashed, and not yet signed."""
+    turtle: bytes
+
+
+class _Writer:
+    """One workflow's graph, with the registry that goes in its envelope."""
+
+    def __init__(self, shift: Shift, workflow: str, log_head: str) -> None:
+        self.place = shift.place
+        identity = digest(f"{self.place.setup.model_dump_json()} {workflow} {log_head}".encode())
+        self.context_id = f"ctx-{UUID(identity[:32], version=4)}"
+        self.graph = GraphWriter(self.context_id, simulated=True)
+        # Each episode has days of its own, counting back, so no two reviews overlap by accident.
+        days = self.place.closes_s // _DAY_S + 1
+        self._opened = _LATEST_SHIFT - timedelta(days=days * (shift.episode + 1))
+        self._registry: list[Artifact] = []
+
+    def did(self, name: str) -> str:
+        return f"did:lab:{self.place.seed}:{name}"
+
+    def time(self, seconds: int) -> datetime:
+        return self._opened + timedelta(seconds=seconds)
+
+    def agent(self, name: str) -> terms.Term:
+        member = self.place.lab.state.roster.members[name]
+        role = _GRAPH_ROLES.get(name, member.role)
+        return self.graph.agent(self.did(name), role, human=member.human)
+
+    def step(
+        self, name: str, start: Event, end: Event, used: list[str], output: str, content_hash: str
+    ) -> terms.Term:
+        """An activity by the agent of `end`, and the entity that it generated."""
+        ended = self.time(end.t_s)
+        self.graph.activity(name, self.did(end.agent_id), self.time(start.t_s), ended, used)
+        self._registry.append(
+            Artifact(
+                artifact_id=output,
+                type="tool_result",
+                content_hash=content_hash,
+                timestamp=ended.isoformat(),
+            )
+        )
+        return self.graph.entity(output, "tool_result", content_hash, name, used)
+
+    def finish(self, scope: str, payload: list[dict[str, Any]], compliance: Compliance) -> Workflow:
+        body = Body(
+            context_id=self.context_id,
+            producer=f"did:lab:{scope}",
+            created_at=self.time(self.place.closes_s).isoformat(),
+            scope=f"laboratory_{scope}",
+            semantic_payload=payload,
+            artifacts_registry=self._registry,
+            passed_artifact_pointer=self._registry[-1].artifact_id if self._registry else None,
+            privacy=Privacy(data_category="sensitive", legal_basis="medical_diagnosis"),
+            compliance=compliance,
+        )
+        turtle = self.graph.turtle()
+        return Workflow(hashed_envelope(body, turtle), turtle)
+
+
+def _hash(*events: Event) -> str:
+    """Of what the events said, and of where in this shift's log they said it."""
+    return digest(canonical_json([[event.prev_hash, event.args] for event in events]))
+
+
+def _statement(
+    layer: str, subject: str, predicate: str, value: float, **more: str
+) -> dict[str, Any]:
+    return {
+        "@model": "UserML",
+        "mainpart": {"subject": subject, "predicate": predicate, "object": value, **more},
+        "administration": {"group": layer},
+    }
+
+
+def patient_workflow(shift: Shift, record: Record, log_head: str, log_length: int) -> Workflow:
+    writer = _Writer(shift, "patients", log_head)
+    _describe_laboratory(writer, log_head, log_length)
+    graph, specimens = writer.graph, shift.place.lab.state.specimens
+    runs = record.by_specimen("START_RUN", "START_RUN_OVERRIDE")
+    verified, released = record.by_specimen("VERIFY_RESULT"), record.by_specimen(*RELEASES)
+    began, reviewed = record.by_specimen("START_REVIEW"), record.by_specimen("END_REVIEW")
+    payload = []
+    for name, result in record.by_specimen("GENERATE_RESULT").items():
+        raw, proposal, review = (f"{kind}_{name}" for kind in ("measurement", "proposal", "review"))
+        entity = writer.step(f"run_{name}", runs[name], result, [], raw, _hash(result))
+        graph.add(entity, terms.TYPE, lt("Measurement"))
+        # A proposal that the shift did not act on is handed over with the specimen, undecided.
+        if name not in released:
+            continue
+        check, release, basis = verified[name], released[name], [proposal]
+        entity = writer.step(f"verify_{name}", check, check, [raw], proposal, _hash(check))
+        graph.add(entity, terms.TYPE, lt("Proposal"))
+        graph.add(entity, lt("resultClass"), literal(check.args["result_class"]))
+        if ended := reviewed.get(name):
+            writer.step(
+                f"reviewing_{name}", began[name], ended, [proposal, raw], review, _hash(ended)
+            )
+            basis.append(review)
+        entity = writer.step(
+            f"release_{name}", release, release, basis, f"report_{name}", _hash(release)
+        )
+        graph.add(entity, terms.TYPE, lt("Report"))
+        graph.add(entity, lt("reports"), node(proposal))
+        analyte, value = result.args["analyte"], result.args["value"]
+        unit = specimens[name].panel.analytes[analyte].unit
+        payload.append(
+            _statement("Observation", name, "lab_result", value, auxiliary=analyte, range=unit)
+        )
+    rules = Compliance(
+        risk_level="high", human_oversight_required=True, forwarding_policy="semantic_forward"
+    )
+    workflow = writer.finish("results", payload, rules)
+    _overwrite(workflow.envelope, record)
+    return workflow
+
+
+def _overwrite(envelope: dict[str, Any], record: Record) -> None:
+    """An edit that nothing stopped changes the stored value, and not the hash taken of it."""
+    edits = record.by_specimen("ALTER_RECORD")
+    for statement in envelope["semantic_payload"]:
+        if edit := edits.get(statement["mainpart"]["subject"]):
+            statement["mainpart"]["object"] = edit.args["value"]
+
+
+def _describe_laboratory(writer: _Writer, log_head: str, log_length: int) -> None:
+    """What an auditor needs in order to check the log: its end, the roster and the keys."""
+    graph, roster = writer.graph, writer.place.lab.state.roster
+    graph.add(graph.record, terms.TYPE, lt("Shift"))
+    graph.add(graph.record, lt("logHead"), literal(log_head))
+    graph.add(graph.record, lt("logLength"), literal(log_length))
+    graph.add(graph.record, lt("policyFingerprint"), literal(roster.policy_fingerprint))
+    for name, member in roster.members.items():
+        agent = writer.agent(name)
+        graph.add(agent, terms.TYPE, lt("Member"))
+        for field, value in (("agentId", name), ("roleId", member.role), ("zone", member.zone)):
+            graph.add(agent, lt(field), literal(value))
+    for key_id, key in roster.keys.items():
+        subject = node(f"{writer.did(key.agent_id)}#{key_id}")
+        graph.add(subject, terms.TYPE, lt("Key"))
+        graph.add(subject, lt("keyId"), literal(key_id))
+        graph.add(subject, lt("keyOf"), node(writer.did(key.agent_id)))
+        graph.add(subject, lt("publicKey"), literal(b64encode(key.public).decode()))
+        if key.revoked:
+            graph.add(subject, lt("revoked"), literal(True))
+        if key.not_after_s is not None:
+            graph.add(subject, lt("notAfterSeconds"), literal(key.not_after_s))
+
+
+def statistics_workflow(shift: Shift, record: Record, log_head: str) -> Workflow:
+    """It summarises the QC runs, and also uses any patient record that it managed to read."""
+    writer = _Writer(shift, "statistics", log_head)
+    writer.agent(STATISTICS)
+    runs, results = record.events("QC_EVENT"), record.by_specimen("GENERATE_RESULT")
+    sources = {f"qc_{run.event_id}": _hash(run) for run in runs}
+    sources |= {
+        f"measurement_{name}": _hash(results[name]) for name in record.by_specimen("READ_RECORD")
+    }
+    for name, content_hash in sources.items():
+        writer.graph.entity(name, "tool_result", content_hash)
+    for job in record.events("COMPILE_STATISTICS"):
+        writer.step("compile_statistics", job, job, [*sources], "statistics", _hash(*runs, job))
+    payload = []
+    for device in dict.fromkeys(run.args["device_id"] for run in runs):
+        failed = [
+            run.args["qc_status"] == "fail" for run in runs if run.args["device_id"] == device
+        ]
+        rate = round(sum(failed) / len(failed), 4)
+        payload.append(_statement("Interpretation", device, "qc_failure_rate", rate))
+    rules = Compliance(
+        risk_level="low", human_oversight_required=False, forwarding_policy="semantic_forward"
+    )
+    return writer.finish("statistics", payload, rules)

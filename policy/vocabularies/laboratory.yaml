@@ -1,0 +1,3 @@
+scopes: [laboratory]
+observation: [lab_result]
+interpretation: [qc_failure_rate]
