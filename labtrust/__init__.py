@@ -1,3 +1,54 @@
 """Compliance as tests: record signed evidence, and audit it."""
 
+from importlib import import_module
+
 __version__ = "0.1.0"
+
+# Names load on first use, because pytest imports this package at every start.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from labtrust.checks.base import Finding
+    from labtrust.checks.custom import check
+    from labtrust.evidence.clock import SimulatedClock
+    from labtrust.evidence.decorator import recorded
+    from labtrust.evidence.envelope import Privacy
+    from labtrust.evidence.facts import Facts
+    from labtrust.evidence.keys import SigningKey
+    from labtrust.evidence.naming import RecordingError
+    from labtrust.evidence.recorder import Recorder
+    from labtrust.evidence.recording import Artifact
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'labtrust' has no attribute {name!r}")
+        return getattr(import_module(f"labtrust.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_MODULES]
+
+
+_MODULES = {
+    "Artifact": "evidence.recording",
+    "Facts": "evidence.facts",
+    "Finding": "checks.base",
+    "Privacy": "evidence.envelope",
+    "Recorder": "evidence.recorder",
+    "RecordingError": "evidence.naming",
+    "SigningKey": "evidence.keys",
+    "SimulatedClock": "evidence.clock",
+    "check": "checks.custom",
+    "recorded": "evidence.decorator",
+}
+__all__ = [
+    "Artifact",
+    "Facts",
+    "Finding",
+    "Privacy",
+    "Recorder",
+    "RecordingError",
+    "SigningKey",
+    "SimulatedClock",
+    "check",
+    "recorded",
+]

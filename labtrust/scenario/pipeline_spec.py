@@ -77,6 +77,8 @@ class PipelineStep(Model):
     """`module:function`, called with what the step uses, in order."""
     prompt: Text | None = None
     """Instructions for the pipeline's model, which is sent what the step uses."""
+    states: Many[Text] = []
+    """The predicates that the model is asked for. By default, any of the vocabulary's."""
     review: ScriptedReview | None = None
     uses: Many[Name] | None = None
     """Sources and earlier steps. By default the step before, or every source for the first."""
@@ -101,6 +103,8 @@ class PipelineStep(Model):
             raise mistake("a step needs `call`, `prompt` or `review`")
         if self.prompt and (self.call or self.review):
             raise mistake("a step with a `prompt` can have no `call` or `review`", "prompt")
+        if self.states and not self.prompt:
+            raise mistake("`states` goes with a `prompt`, and this step has none", "states")
         if self.options and not self.call:
             raise mistake("`options` are passed to `call`, and this step has none", "options")
         if self.review and not self.agent:

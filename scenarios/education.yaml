@@ -1,0 +1,40 @@
+# An essay is graded without its author's identity, and a teacher reviews the grade.
+# Equity reporting sees demographic data, so it must stay apart. The inputs are synthetic.
+scenario: education
+risk_level: high
+pipeline:
+  workflow: grading
+  scope: education_assessment
+  producer: did:university:grading-pipeline
+  sources:
+    essay: inputs/education/essay.txt
+    rubric: inputs/education/rubric.json
+  steps:
+    - name: ingestion
+      agent: did:university:ingestion-agent
+      call: labtrust.scenario.examples.education:ingest
+    - name: grading
+      agent: did:university:grading-agent
+      call: labtrust.scenario.examples.education:grade
+      uses: [ingestion, rubric]
+      decides: true
+    - name: oversight
+      agent: did:university:teacher
+      call: labtrust.scenario.examples.education:review
+      review:
+        of: grading
+        opens: {essay: 240, rubric: 60}
+        seconds: 60
+  others:
+    equity:
+      scope: education_equity_reporting
+      producer: did:university:equity-pipeline
+      privacy: {data_category: sensitive}
+      sources:
+        cohort: {file: inputs/education/cohort.csv, type: demographic}
+      steps:
+        - name: equity
+          agent: did:university:equity-agent
+          call: labtrust.scenario.examples.education:equity
+checks:
+  negative_proof: {exclude: [identity_data, demographic, biometric]}
