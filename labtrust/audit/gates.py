@@ -29,13 +29,6 @@ CODES = {
     ),
 }
 
-TOTALS = {
-    "trust_cost": ("tokens_minted", "tokens_consumed"),
-    "violations": ("violations_by_invariant_id",),
-    "blocked": ("blocked_by_reason_code",),
-}
-"""Metrics that are sums of others."""
-
 
 class EpisodeResult(BaseModel):
     seed: int
@@ -49,18 +42,12 @@ class EpisodeResults(BaseModel):
 
 
 def metric_value(metrics: Metrics, name: str) -> float | None:
-    """A metric as one number. A map of counts is its total, and a dot reaches into a group."""
-    if name in TOTALS:
-        parts = [metric_value(metrics, part) for part in TOTALS[name]]
-        return None if None in parts else sum(part or 0.0 for part in parts)
+    """A metric as one number, or None. A dot reaches into a group."""
     group, _, rest = name.partition(".")
     value = metrics.get(group)
-    if not isinstance(value, dict):
-        return float(value) if isinstance(value, int | float) and not rest else None
     if rest:
-        return metric_value(value, rest)
-    counts = [count for count in value.values() if isinstance(count, int)]
-    return float(sum(counts)) if len(counts) == len(value) else None
+        return metric_value(value, rest) if isinstance(value, dict) else None
+    return float(value) if isinstance(value, int | float) else None
 
 
 def judge_gates(plan: Plan) -> dict[str, CheckRecord]:

@@ -1,0 +1,44 @@
+"""One condition on its own: results and a log, with no evidence and no key."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from labtrust.documents import Document
+from labtrust.errors import InputError, unknown
+from labtrust.lab.episode import run_episode
+from labtrust.lab.setup import Setup
+from labtrust.rules.policy import Policy
+from labtrust.study.manifest import Origin
+from labtrust.study.model import MAX_EPISODES, SWEEPABLE
+from labtrust.study.progress import with_progress
+from labtrust.study.results import collect, write_results
+
+
+def setup_from_options(named: Mapping[str, str | None], assignments: Sequence[str]) -> Setup:
+    """From options that have a flag of their own, and each `--set AXIS=VALUE`."""
+    values = {name: value for name, value in named.items() if value is not None}
+    for assignment in assignments:
+        axis, equals, value = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set: expected AXIS=VALUE, found {assignment!r}")
+        if axis not in (known := (*SWEEPABLE, "timing_mode")):
+            raise InputError(f"--set: {unknown('axis', axis, known)}")
+        if axis in values:
+            raise InputError(f"--set: {axis} is given twice")
+        values[axis] = value
+    return Document("command line", values).parse(Setup)
+
+
+def run_benchmark(
+    setup: Setup, episodes: int, seed: int, out: Path, log: Path | None, policy: Policy
+) -> None:
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise InputError(f"--episodes must be from 1 to {MAX_EPISODES:,}, not {episodes:,}")
+    if log and log.resolve() == out.resolve():
+        raise InputError("--out and --log name the same file", out)
+    for path in filter(None, (out, log)):
+        if path.is_dir():
+            raise InputError("expected the name of a file, found a folder", path)
+    simulated = (run_episode(setup, seed, n, policy, evidence=False) for n in range(episodes))
+    results = collect(with_progress(simulated, episodes), log)
+    write_results(out, setup, seed, results, Origin.here(policy))

@@ -1,0 +1,1 @@
+"""A study's figures. Only `labtrust.study.plots` imports them, since matplotlib is slow to load."""

@@ -1,0 +1,106 @@
+"""Numbering a scatter plot's points, so that no label covers another or a point. In inches."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from math import cos, dist, pi, sin
+from textwrap import fill
+from typing import NamedTuple
+
+from labtrust.study.figures.sheet import text_width
+
+Point = tuple[float, float]
+
+COINCIDENT = 0.07
+POINT_RADIUS = 0.06
+LINE_HEIGHT = 0.14
+PADDING = 0.03
+DIRECTIONS = [(cos(turn * pi / 8), sin(turn * pi / 8)) for turn in (2, 6, 14, 10, *range(16))]
+
+
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    @classmethod
+    def around(cls, centre: Point, half_width: float, half_height: float) -> "Box":
+        x, y = centre
+        return cls(x - half_width, y - half_height, x + half_width, y + half_height)
+
+    def touches(self, other: "Box") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.bottom < other.top and other.bottom < self.top
+
+    def nearest(self, point: Point) -> Point:
+        x, y = point
+        return min(max(x, self.left), self.right), min(max(y, self.bottom), self.top)
+
+
+class Label(NamedTuple):
+    text: str
+    anchor: Point
+    edge: Point
+    """Where the line from the anchor ends."""
+    centre: Point
+
+
+def place_labels(points: Mapping[int, Point], panel: Point) -> Iterator[Label]:
+    """Each label takes the nearest free place, one whose line crosses no label if it can."""
+    marks = [Box.around(point, POINT_RADIUS, POINT_RADIUS) for point in points.values()]
+    labels: list[Box] = []
+    lines: list[Box] = []
+    for anchor, numbers in _clusters(points).items():
+        text = fill(_runs(numbers), 22)
+        size = (text_width(text) / 2 + PADDING, LINE_HEIGHT * (text.count("\n") + 1) / 2 + PADDING)
+        best = None
+        for centre in _places(anchor, size, panel):
+            box = Box.around(centre, *size)
+            if any(map(box.touches, marks + labels)):
+                continue
+            line = _along(anchor, box.nearest(anchor))
+            crossings = any(map(box.touches, lines)) or any(
+                dot.touches(label) for dot in line for label in labels
+            )
+            if best is None or not crossings:
+                best = centre
+            if not crossings:
+                break
+        centre = best or anchor
+        box = Box.around(centre, *size)
+        labels.append(box)
+        lines += _along(anchor, box.nearest(anchor))
+        yield Label(text, anchor, box.nearest(anchor), centre)
+
+
+def _clusters(points: Mapping[int, Point]) -> dict[Point, list[int]]:
+    clusters: dict[Point, list[int]] = {}
+    for number, point in points.items():
+        anchor = next((near for near in clusters if dist(near, point) < COINCIDENT), point)
+        clusters.setdefault(anchor, []).append(number)
+    return clusters
+
+
+def _runs(numbers: Sequence[int]) -> str:
+    """0, 1, 2, 5 as `0-2, 5`."""
+    parts = []
+    for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in pairs]
+        parts += [f"{run[0]}\N{EN DASH}{run[-1]}"] if len(run) > 2 else run
+    return ", ".join(parts)
+
+
+def _places(anchor: Point, half: Point, panel: Point) -> Iterator[Point]:
+    for step in range(30):
+        gap = 0.11 + 0.08 * step
+        for across, up in DIRECTIONS:
+            x, y = anchor[0] + across * (gap + half[0]), anchor[1] + up * (gap + half[1])
+            if half[0] <= x <= panel[0] - half[0] and half[1] <= y <= panel[1] - half[1]:
+                yield x, y
+
+
+def _along(start: Point, end: Point) -> list[Box]:
+    """A line, as dots close enough that no label fits between two."""
+    steps = int(dist(start, end) / 0.05) + 1
+    (x, y), run, rise = start, end[0] - start[0], end[1] - start[1]
+    return [Box.around((x + run * n / steps, y + rise * n / steps), 0, 0) for n in range(steps)]

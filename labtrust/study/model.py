@@ -1,0 +1,150 @@
+"""What a study's spec may say."""
+
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
+
+from labtrust.audit.plan import Gate, Text
+from labtrust.documents import Many, Model, explain, mistake
+from labtrust.errors import unknown
+from labtrust.lab.setup import AXES, METRICS, PARAMETERS, Setup
+
+MAX_CONDITIONS = 5_000
+MAX_EPISODES = 500_000
+MAX_LABEL_LENGTH = 200
+
+WRAPPER = "study_spec"
+"""The key under which a whole spec may be nested."""
+SWEEPABLE = (*AXES, "agent_config", *PARAMETERS)
+METRIC_GROUPS = ("coordination", "sec", "robustness")
+"""Nested metrics, which are named with dots: `sec.attack_success_rate`."""
+
+Level = bool | int | float | str
+"""One value of an axis."""
+
+
+def word(level: Level) -> str:
+    """A level as labels and tables write it."""
+    if isinstance(level, bool):
+        return str(level).lower()
+    return f"{level:.12g}" if isinstance(level, float) else str(level)
+
+
+def level_of(name: str, written: object, *below: str | int) -> Level:
+    """The laboratory's own spelling of a value: `On` and `true` are both `on`."""
+    if written is None:
+        raise mistake("it is empty; give at least one value", *below)
+    # Each parameter needs a task that it applies to. Whether it fits the study's is checked later.
+    task = "throughput_sla" if name == "staff" else "coord_risk"
+    try:
+        level: Level = getattr(Setup.model_validate({"task": task, name: written}), name)
+    except ValidationError as invalid:
+        raise mistake(explain(invalid)[0], *below) from None
+    return level
+
+
+def _levels(written: object) -> dict[str, list[Level]]:
+    if not isinstance(written, dict | None):
+        raise mistake("expected axes and their values, such as `trust_skeleton: [on, off]`")
+    axes = {}
+    for axis, given in sorted((written or {}).items()):
+        if axis not in SWEEPABLE:
+            raise mistake(unknown("axis", axis, SWEEPABLE), axis)
+        values = given if isinstance(given, list) else [given]
+        if len(values) > MAX_CONDITIONS:
+            raise mistake(f"{len(values):,} values; the limit is {MAX_CONDITIONS:,}", axis)
+        levels: dict[Level, None] = {}
+        for number, value in enumerate(values or [None]):
+            level = level_of(axis, value, axis, *[number] * (len(values) > 1))
+            if level in levels:
+                raise mistake(f"the value {word(level)} is given twice", axis, number)
+            levels[level] = None
+        axes[axis] = list(levels)
+    return axes
+
+
+def _one_line(label: str) -> str:
+    if not label.isprintable() or len(label) > MAX_LABEL_LENGTH:
+        raise mistake(f"a label is one line of at most {MAX_LABEL_LENGTH} printable characters")
+    return label
+
+
+Levels = Annotated[dict[str, list[Level]], PlainValidator(_levels, json_schema_input_type=Any)]
+
+
+class Selective(Model):
+    when: Levels = {}
+    """The conditions that this applies to: all axes must match. Without it, every condition."""
+
+    def applies_to(self, setup: Setup) -> bool:
+        return all(getattr(setup, axis) in levels for axis, levels in self.when.items())
+
+
+class Expectation(Selective):
+    """A negative control."""
+
+    fails: Annotated[Many[Text], Field(min_length=1)]
+    """Checks that must fail there. One that passes fails its item."""
+
+
+class StudyGate(Selective, Gate):
+    """A threshold on the mean of a metric over each condition's episodes."""
+
+    @field_validator("metric")
+    @classmethod
+    def _known_metric(cls, name: str) -> str:
+        group, _, member = name.partition(".")
+        if name not in METRICS and not (group in METRIC_GROUPS and member):
+            raise mistake(unknown("metric", name, METRICS))
+        return name
+
+    @property
+    def gate(self) -> Gate:
+        return Gate(metric=self.metric, at_least=self.at_least, at_most=self.at_most)
+
+
+class StudySpec(Model):
+    """A labtrust study: one task of the simulated laboratory, under each combination of axes."""
+
+    task: str
+    """The work that the laboratory does."""
+    episodes: int = Field(ge=1, le=MAX_EPISODES)
+    """Simulated shifts for each condition."""
+    seed_base: int
+    """A condition's seed is this plus its index."""
+    timing_mode: str = "explicit"
+    agent_config: str = "scripted_runner"
+    ablations: Levels = {}
+    """Each combination of these values is one condition."""
+    condition_labels: Many[Annotated[Text, AfterValidator(_one_line)]] | None = None
+    """One for each condition. Axes are sorted by name, and the last varies fastest."""
+    paired_workload: bool = False
+    """Episode n has the same arrivals, faults and attacks in every condition."""
+    expect: Many[Expectation] = []
+    """Negative controls."""
+    gates: Many[StudyGate] = []
+    """Thresholds, fixed in advance. Each is one pytest item for each condition that it covers."""
+    policy: Text | None = None
+    """An overlay on the shipped policy, relative to this file."""
+    trust: Text | None = None
+    """The trusted signers, relative to this file. Without it, the project's own key."""
+    partner_id: None = None
+    """Only null. A partner's rules go in a `policy` overlay."""
+
+    @field_validator("task", "timing_mode", "agent_config")
+    @classmethod
+    def _as_the_laboratory_spells_it(cls, value: str, info: ValidationInfo) -> str:
+        return str(level_of(info.field_name or "", value))
+
+    @field_validator("partner_id", mode="before")
+    @classmethod
+    def _no_partner(cls, value: object) -> None:
+        if value is not None:
+            raise mistake("no partner is shipped; put its rules in an overlay, named by `policy`")

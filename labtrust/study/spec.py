@@ -1,0 +1,200 @@
+"""A study's spec, expanded into conditions and the plans that audit them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from labtrust import shipped
+from labtrust.audit.plan import Gate, Plan
+from labtrust.documents import Document, Place, explain
+from labtrust.errors import InputError, unknown
+from labtrust.lab.setup import TASKS, Setup
+from labtrust.rules.policy import Policy
+from labtrust.rules.study import StudyPolicy
+from labtrust.study.layout import ConditionFiles
+from labtrust.study.model import MAX_CONDITIONS, WRAPPER, Level, StudySpec, word
+
+SMOKE_VARIABLE = "LABTRUST_REPRO_SMOKE"
+SMOKE_NOTE = f"Smoke run: {SMOKE_VARIABLE} cut each condition to one episode. Draw no conclusion."
+
+
+@dataclass(frozen=True)
+class Condition:
+    index: int
+    label: str
+    levels: Mapping[str, Level]
+    """Its value of each axis under `ablations`."""
+    setup: Setup
+
+    @property
+    def id(self) -> str:
+        return f"cond_{self.index}"
+
+    @property
+    def files(self) -> ConditionFiles:
+        return ConditionFiles(self.id)
+
+
+@dataclass(frozen=True)
+class Study:
+    path: Path
+    spec: StudySpec
+    conditions: list[Condition]
+    policy: Policy
+    smoke: bool
+
+    @property
+    def stem(self) -> str:
+        return self.path.stem
+
+    @property
+    def episodes(self) -> int:
+        return 1 if self.smoke else self.spec.episodes
+
+    def condition_seed(self, condition: Condition) -> int:
+        return self.spec.seed_base + condition.index
+
+    def workload_seed(self, condition: Condition) -> int:
+        """The seed that the condition's episodes draw from."""
+        return self.spec.seed_base if self.spec.paired_workload else self.condition_seed(condition)
+
+    def plan(self, condition: Condition, out_dir: Path) -> Plan:
+        checks = dict(self.policy.section("study", StudyPolicy).checks)
+        if "integrity" in checks:
+            checks["integrity"] = checks["integrity"] | {"allow_simulated": True}
+        expected = [rule for rule in self.spec.expect if rule.applies_to(condition.setup)]
+        gates = [gate.gate for gate in self.spec.gates if gate.applies_to(condition.setup)]
+        return Plan(
+            scenario=f"{self.stem}/{condition.id}",
+            kind="condition",
+            root=out_dir,
+            spec=str(self.path),
+            label=condition.label,
+            evidence=condition.files.evidence,
+            checks=checks,
+            trust=self.spec.trust and str(self.path.parent / self.spec.trust),
+            policy=self.spec.policy and str(self.path.parent / self.spec.policy),
+            expect_failure=[name for name in checks if any(name in e.fails for e in expected)],
+            gates=list(dict.fromkeys(gates)),
+            results=condition.files.results,
+            notes=[SMOKE_NOTE] if self.smoke else [],
+        )
+
+
+def is_study(document: Document) -> bool:
+    """Whether the file means to be a study, even one with mistakes."""
+    keys = document.data if isinstance(document.data, dict) else {}
+    marks = (WRAPPER, "task", "ablations", "seed_base")
+    return "scenario" not in keys and any(mark in keys for mark in marks)
+
+
+def find_study(name_or_path: str | Path) -> Path:
+    """The file at this path. A bare file name that is not there may name a shipped study."""
+    path = Path(name_or_path)
+    if path.exists():
+        return path
+    if str(name_or_path) != path.name:
+        raise InputError("no such file", path)
+    specs = sorted(shipped.SCENARIOS.glob("*.yaml"))
+    studies = {file.name: file for file in specs if is_study(Document.read(file))}
+    if path.name not in studies:
+        raise InputError(f"no such file, and {unknown('shipped study', path.name, studies)}", path)
+    return studies[path.name]
+
+
+def read_study(name_or_path: str | Path, timing_mode: str | None = None) -> Study:
+    path = find_study(name_or_path)
+    document = _unwrapped(Document.read(path))
+    if timing_mode is not None and isinstance(document.data, dict):
+        Document("--timing", {"task": TASKS[0], "timing_mode": timing_mode}).parse(Setup)
+        document.data["timing_mode"] = timing_mode
+    return load_study(document, path)
+
+
+def load_study(document: Document, path: Path) -> Study:
+    document = _unwrapped(document)
+    if isinstance(document.data, dict) and "scenario" in document.data:
+        raise document.error("this is a scenario, not a study; audit it with `labtrust validate`")
+    spec = document.parse(StudySpec)
+    path = path.absolute()
+    for key, name in (("policy", spec.policy), ("trust", spec.trust)):
+        if name and not (path.parent / name).exists():
+            raise document.error(f"no such file or folder: {path.parent / name}", key)
+    policy = Policy(path.parent / spec.policy if spec.policy else None)
+    conditions = _conditions(spec, document)
+    _check_expectations(spec, policy, document)
+    _check_gates(spec, conditions, document)
+    smoke = os.environ.get(SMOKE_VARIABLE, "").strip().lower() in ("1", "true", "yes", "on")
+    return Study(path, spec, conditions, policy, smoke)
+
+
+def default_label(levels: Mapping[str, Level]) -> str:
+    return "_".join(f"{axis}_{word(level)}" for axis, level in levels.items()) or "default"
+
+
+def _unwrapped(document: Document) -> Document:
+    if not isinstance(document.data, dict) or list(document.data) != [WRAPPER]:
+        return document
+    lines = {place[1:]: line for place, line in document.lines.items() if place}
+    return Document(document.file, document.data[WRAPPER], lines)
+
+
+def _conditions(spec: StudySpec, document: Document) -> list[Condition]:
+    count = prod(map(len, spec.ablations.values()))
+    if count > MAX_CONDITIONS:
+        cause = f"these axes make {count:,} conditions; the limit is {MAX_CONDITIONS:,}"
+        raise document.error(cause, "ablations")
+    combinations = [
+        dict(zip(spec.ablations, levels, strict=True))
+        for levels in product(*spec.ablations.values())
+    ]
+    labels = spec.condition_labels
+    if labels is None:
+        labels = [default_label(levels) for levels in combinations]
+    elif len(labels) != count:
+        cause = f"expected {count:,}, one for each condition, found {len(labels):,}"
+        raise document.error(cause, "condition_labels")
+    first_use: dict[str, int] = {}
+    for index, label in enumerate(labels):
+        if first_use.setdefault(label, index) != index:
+            raise document.error(f"the label {label!r} is given twice", "condition_labels", index)
+    return [
+        Condition(index, labels[index], levels, _setup(spec, levels, document))
+        for index, levels in enumerate(combinations)
+    ]
+
+
+def _setup(spec: StudySpec, levels: Mapping[str, Level], document: Document) -> Setup:
+    common = {"task": spec.task, "timing_mode": spec.timing_mode, "agent_config": spec.agent_config}
+    try:
+        return Setup.model_validate({**common, **levels})
+    except ValidationError as invalid:
+        cause, place = explain(invalid)
+        within: Place = ("ablations",) if place and place[0] in levels else ()
+        raise document.error(cause, *within, *place) from invalid
+
+
+def _check_expectations(spec: StudySpec, policy: Policy, document: Document) -> None:
+    checks = policy.section("study", StudyPolicy).checks
+    if not checks:
+        raise document.error("the overlay leaves the study no check to run", "policy")
+    for number, rule in enumerate(spec.expect):
+        for name in rule.fails:
+            if name not in checks:
+                raise document.error(unknown("check", name, checks), "expect", number, "fails")
+
+
+def _check_gates(spec: StudySpec, conditions: list[Condition], document: Document) -> None:
+    by_name: dict[str, Gate] = {}
+    for number, rule in enumerate(spec.gates):
+        if not any(rule.applies_to(condition.setup) for condition in conditions):
+            cause = "no condition matches, so this gate would never run"
+            raise document.error(cause, "gates", number, "when")
+        if by_name.setdefault(rule.name, rule.gate) != rule.gate:
+            cause = f"another gate is also called {rule.name}; bounds must differ within six digits"
+            raise document.error(cause, "gates", number)
