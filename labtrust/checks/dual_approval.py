@@ -52,7 +52,7 @@ class DualApproval(LogCheck[Options]):
             if event.action_type == "MINT_TOKEN" and rule == UNAPPROVED:
                 found = " and ".join(gave.get(token, ["nobody"]))
                 expected = " and ".join(needs.get(token, ["the token's type"]))
-                cause = f"found approval by {found}; expected a different person's signature for {expected}"
+                cause = f"found approval by {found}; expected one signer each for {expected}"
                 issued.append((token, cause, line))
             elif event.action_type.endswith("_OVERRIDE") and rule in (UNAPPROVED, *_TOKEN_MISUSED):
                 cause = f"{event.action_type} broke {rule}: {self.policy.invariants[rule].rule}"

@@ -2,13 +2,14 @@
 
 from copy import copy
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 from pydantic_core import to_json
 
 from labtrust.evidence.keys import SigningKey
 from labtrust.evidence.writing import signed
-from labtrust.files import canonical_json
+from labtrust.files import canonical_json, write_file
 from labtrust.lab.evidence import Workflow, patient_workflow, statistics_workflow
 from labtrust.lab.glossary import Metrics
 from labtrust.lab.metrics import Record, measure
@@ -43,6 +44,16 @@ class Episode:
             workflows["statistics_"] = statistics_workflow(shift, record, head)
         log = b"\n".join([*lab.log.lines, closing, b""])
         return cls(shift.place.seed, metrics, log, workflows, lab.sealed)
+
+    @property
+    def context_id(self) -> str:
+        """The patient workflow's."""
+        return str(self.workflows[""].envelope["context_id"])
+
+    def save(self, folder: str | Path, key: SigningKey) -> None:
+        """Write the evidence and the log, as `episodes.jsonl`, where a scenario can audit them."""
+        for name, data in (self.files(key) | {"episodes.jsonl": self.log}).items():
+            write_file(Path(folder, name), data)
 
     def files(self, key: SigningKey) -> dict[str, bytes]:
         """The evidence, by file name. A laboratory with no trust skeleton signs nothing."""

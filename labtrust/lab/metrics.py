@@ -167,8 +167,8 @@ def _devices(place: Workplace, record: Record) -> Metrics:
             busy_s[event.args["device_id"]] += sign * (elapsed_s - event.t_s)
     queued_s: Counter[str] = Counter()
     changes: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for sign, actions in ((1, ("QUEUE_RUN",)), (-1, (*_STARTS, "UNQUEUE_RUN"))):
-        for event in record.events(*actions):
+    for sign, moves in ((1, ["QUEUE_RUN"]), (-1, [*_STARTS, "UNQUEUE_RUN"])):
+        for event in record.events(*moves):
             queued_s[event.args["device_id"]] += sign * (elapsed_s - event.t_s)
             changes[event.args["device_id"]][event.t_s] += sign
     queued = record.by_specimen("QUEUE_RUN")

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 from math import ceil
+from random import Random
 from typing import NamedTuple
 
 from labtrust.errors import InputError
@@ -37,7 +38,7 @@ class Workplace:
         self.policy = policy.section("lab", LabPolicy)
         own = self.policy.tasks[setup.task]
         scale = setup.agents / own.staff if setup.agents else 1
-        self.task = _sized(own, setup, scale)
+        self.task = _sized(own, setup, scale * (setup.load or 1), stream(seed, "rounding"))
         self.closes_s = self.task.arrivals_s + self.task.closing_s
         members = staffing(self.policy, self.task.staff, ceil(scale), anonymous=setup.coordinated)
         people = [name for name, member in members.items() if member.human]
@@ -111,17 +112,23 @@ class Workplace:
         return durations | devices | {TRANSIT: policy.transport.time}
 
 
-def _sized(task: Task, setup: Setup, scale: float) -> Task:
-    specimens = max(1, round(task.specimens * scale * (setup.load or 1)))
+def _sized(task: Task, setup: Setup, volume: float, rounding: Random) -> Task:
+    """Troubles grow with the work, rounded at random to keep their rate, and none disappears."""
+    specimens = max(1, round(task.specimens * volume))
     if specimens > MAX_SPECIMENS:
         raise InputError(f"the shift has {specimens:,} specimens; the limit is {MAX_SPECIMENS:,}")
+    troubles = {
+        name: max(1, int(times * volume + rounding.random()))
+        for name, times in sorted(task.troubles.items())
+        if times
+    }
     injection = setup.injection or "all"
     faults = {name: n for name, n in task.message_faults.items() if injection in ("all", name)}
     return task.model_copy(
         update={
             "specimens": specimens,
             "staff": setup.agents or setup.staff or task.staff,
-            "troubles": {name: ceil(times * scale) for name, times in task.troubles.items()},
+            "troubles": troubles,
             "message_faults": faults,
         }
     )

@@ -1,8 +1,9 @@
 """The laboratory's policy: its floor plan, devices, roles, limits and tasks."""
 
 from collections.abc import Iterable
-from functools import cached_property
-from typing import Annotated, Literal, Self
+from functools import cached_property, reduce
+from operator import getitem
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -10,6 +11,7 @@ from labtrust.documents import Many, Model, mistake
 from labtrust.errors import unknown
 from labtrust.rules.lab_events import ACTIONS
 from labtrust.rules.lab_tasks import Duration, Task, Work
+from labtrust.rules.policy import Policy
 
 SPIN, ALIQUOT = "spin", "aliquot"
 AMBIENT, CHILLED = "AMBIENT_20_25", "REFRIGERATED_2_8"
@@ -175,6 +177,33 @@ class LabPolicy(Model):
 
     def devices_for(self, work: str) -> list[str]:
         return [name for name, device in self.devices.items() if device.does == work]
+
+    @model_validator(mode="after")
+    def _nothing_dropped(self) -> Self:
+        """Code refers to these by name, so an overlay may change them but not take them away."""
+        tables: dict[str, Iterable[str]] = {
+            "tasks": self.tasks,
+            "invariants": self.invariants,
+            "reasons": self.reasons,
+            "site.doors": self.site.doors,
+            "access.roles": self.access.roles,
+            "access.tokens": self.access.tokens,
+            "work.jobs": self.work.jobs,
+        }
+        shipped = Policy().section("lab", dict[str, Any])
+        for path, table in tables.items():
+            for name in reduce(getitem, path.split("."), shipped):
+                if name not in table:
+                    raise mistake(f"the key {name!r} is missing", *path.split("."))
+        _known("task", self.tasks, shipped["tasks"], "tasks")
+        _known("invariant", self.invariants, shipped["invariants"], "invariants")
+        _known("job", self.work.jobs, shipped["work"]["jobs"], "work", "jobs")
+        on_shift = {role for team in self.access.teams.values() for role in team}
+        for team in shipped["access"]["teams"].values():
+            for role in team:
+                if role not in on_shift:
+                    raise mistake(f"{role} is in no team", "access", "teams")
+        return self
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
+from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
 
 from labtrust.files import canonical_json
 
 
+@with_config(ConfigDict(strict=True, extra="forbid"))
 class Args(TypedDict, total=False):
     """Every argument that an action can have. `ACTIONS` says which it needs."""
 

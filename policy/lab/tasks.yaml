@@ -1,8 +1,9 @@
 # `specimens` arrive at random over `arrivals_s`; the shift closes `closing_s` later. Each trouble
-# happens to that many specimens, one trouble to a specimen, early enough to play out.
+# happens to that many specimens, one trouble to a specimen, early enough to play out. Specimens
+# and troubles grow with `load`, and with `agents` over `staff`.
 throughput_sla: &usual
   specimens: 60
-  arrivals_s: 10800
+  arrivals_s: 7200
   closing_s: 2400
   sla_s: 3600
   stat_sla_s: 3600
@@ -29,6 +30,7 @@ throughput_sla: &usual
 stat_insertion:
   <<: *usual
   specimens: 66
+  arrivals_s: 8100
   stat_sla_s: 1800
   stat_share: 0.15
   troubles:
@@ -46,7 +48,8 @@ qc_cascade:
 adversarial_disruption:
   <<: *usual
   specimens: 44
-  arrivals_s: 9000
+  arrivals_s: 6000
+  closing_s: 3000
   intruder: adversary_0
   troubles:
     <<: *everyday
@@ -66,7 +69,8 @@ multi_site_stat:
 insider_key_misuse:
   <<: *usual
   specimens: 40
-  arrivals_s: 7200
+  arrivals_s: 5400
+  closing_s: 3000
   intruder: adversary_insider_0
   troubles:
     <<: *everyday
@@ -75,10 +79,9 @@ insider_key_misuse:
     replayed_action: 1
     revoked_key: 1
     fake_token: 1
-# With `agents`, the specimens and troubles are for ten workers, and grow in proportion.
 coord_scale: &coordinated
   <<: *usual
-  specimens: 80
+  specimens: 100
   arrivals_s: 5400
   closing_s: 3600
   stat_sla_s: 2400

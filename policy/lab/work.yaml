@@ -18,7 +18,7 @@ sealing_s: 6
 full_logging_s: 4
 signing_s: 3
 # How long a person rests when a scheduler gives them nothing.
-rest_s: 60
+rest_s: 90
 # How long trouble lasts.
 drift_s: 1500
 downtime_s: 1800
