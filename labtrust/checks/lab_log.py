@@ -83,7 +83,7 @@ def replay(bundle: Bundle, policy: LabPolicy) -> Replay:
 
 
 def _replay(bundle: Bundle, policy: LabPolicy) -> Replay:
-    if bundle.log is None or not bundle.log.data.strip():
+    if bundle.log is None or not bundle.log.data.removeprefix(BOM_UTF8).strip():
         return Replay(faults=[Fault("log_missing", "found no log; expected the episode's")])
     found = Replay(bundle.log.file)
     chain = _read(bundle.log, found)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 from labtrust.errors import InputError
 from labtrust.files import digest, read_bytes
@@ -96,10 +96,16 @@ def _users_class(name: str) -> type[Scheduler]:
         found = pkgutil.resolve_name(name)
     except (ImportError, AttributeError, SyntaxError, ValueError) as error:
         raise InputError(f"agent_config: cannot load {name}: {error}") from error
-    if not isinstance(found, type) or not callable(getattr(found, "choose", None)):
+    if not isinstance(found, type) or not _takes(getattr(found, "choose", None), 2):
         raise InputError(f"agent_config: {name} is not a class with a method choose(self, offer)")
-    try:
-        inspect.signature(found).bind()
-    except TypeError as error:
-        raise InputError(f"agent_config: {name} is made with no arguments: {error}") from error
+    if not _takes(found, 0):
+        raise InputError(f"agent_config: {name} must be possible to make with no arguments")
     return cast(type[Scheduler], found)
+
+
+def _takes(function: Any, arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*[None] * arguments)
+    except TypeError:
+        return False
+    return True

@@ -38,7 +38,7 @@ class Workplace:
         self.policy = policy.section("lab", LabPolicy)
         own = self.policy.tasks[setup.task]
         scale = setup.agents / own.staff if setup.agents else 1
-        self.task = _sized(own, setup, scale * (setup.load or 1), stream(seed, "rounding"))
+        self.task = _sized(own, setup, scale * (setup.load or 1), stream(seed, "volume"))
         self.closes_s = self.task.arrivals_s + self.task.closing_s
         members = staffing(self.policy, self.task.staff, ceil(scale), anonymous=setup.coordinated)
         people = [name for name, member in members.items() if member.human]
@@ -112,13 +112,13 @@ class Workplace:
         return durations | devices | {TRANSIT: policy.transport.time}
 
 
-def _sized(task: Task, setup: Setup, volume: float, rounding: Random) -> Task:
+def _sized(task: Task, setup: Setup, volume: float, chance: Random) -> Task:
     """Troubles grow with the work, rounded at random to keep their rate, and none disappears."""
-    specimens = max(1, round(task.specimens * volume))
+    specimens = max(1, round(task.specimens * volume * (1 + task.spread * chance.uniform(-1, 1))))
     if specimens > MAX_SPECIMENS:
         raise InputError(f"the shift has {specimens:,} specimens; the limit is {MAX_SPECIMENS:,}")
     troubles = {
-        name: max(1, int(times * volume + rounding.random()))
+        name: max(1, int(times * volume + chance.random()))
         for name, times in sorted(task.troubles.items())
         if times
     }

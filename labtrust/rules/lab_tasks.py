@@ -83,6 +83,8 @@ class Work(Model):
 
 class Task(Model):
     specimens: Annotated[int, Field(ge=1)]
+    spread: Share
+    """How far a shift's number of specimens may be from that, as a share of it."""
     arrivals_s: PositiveInt
     closing_s: NonNegativeInt
     sla_s: PositiveInt
@@ -94,7 +96,7 @@ class Task(Model):
     staff: Annotated[int, Field(ge=3, le=200)]
     intruder: str | None = None
     """The runner who makes the attacks among the troubles."""
-    troubles: dict[Trouble, NonNegativeInt]
+    troubles: dict[Trouble, Annotated[float, Field(ge=0, le=10_000)]]
     message_faults: dict[MessageFault, Share] = {}
     """The share of specimens whose messages each fault strikes."""
 

@@ -1,8 +1,10 @@
-# `specimens` arrive at random over `arrivals_s`; the shift closes `closing_s` later. Each trouble
-# happens to that many specimens, one trouble to a specimen, early enough to play out. Specimens
-# and troubles grow with `load`, and with `agents` over `staff`.
+# About `specimens` arrive, give or take `spread`, at random over `arrivals_s`; the shift closes
+# `closing_s` later. Each trouble happens to that many specimens, rounded at random but never to
+# none, one trouble to a specimen and early enough to play out. Specimens and troubles grow with
+# `load`, and with `agents` over `staff`.
 throughput_sla: &usual
   specimens: 60
+  spread: 0.12
   arrivals_s: 7200
   closing_s: 2400
   sla_s: 3600
@@ -12,9 +14,9 @@ throughput_sla: &usual
   staff: 4
   troubles:
     <<: &everyday
-      doubtful: 3
-      critical: 1
-      out_of_date: 1
+      doubtful: 2.5
+      critical: 1.5
+      out_of_date: 1.5
       self_approval: 1
       unreviewed_release: 1
       out_of_role_release: 1

@@ -1,0 +1,82 @@
+"""The laboratory's speed, as multiples of this machine's rate of Ed25519 signing and verifying.
+
+LabTrust-Gym is not on PyPI and simulates something else, so its rates are estimates: its measured
+ratios to that same rate, on another machine.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from nacl.signing import SigningKey
+
+from benchmarks.measure import LABTRUST, PYTHON, Cost, Row, measure
+
+PEER_ACTIONS_PER_PAIR = 0.35
+PEER_STEPS_PER_PAIR = 0.07
+TARGET = 4
+IDLE = ("NOOP", "TICK")
+STEPS = 100_000
+STEPPING = f"""
+import gymnasium, labtrust.lab
+env = gymnasium.make("labtrust/Lab-v0")
+_, info = env.reset(seed=1)
+for _ in range({STEPS}):
+    _, _, ended, _, info = env.step(env.action_space.sample(info["action_mask"]))
+    if ended:
+        _, info = env.reset()
+"""
+
+
+def pair_rate(pairs: int = 10_000) -> float:
+    key, message = SigningKey.generate(), bytes(200)
+    started = time.process_time()
+    for _ in range(pairs):
+        key.verify_key.verify(key.sign(message))
+    return pairs / (time.process_time() - started)
+
+
+def run_benchmark(task: str, episodes: int, *settings: str) -> tuple[int, Cost]:
+    """The number of logged actions that are not idle, and what the whole process cost."""
+    command = [LABTRUST, "run-benchmark", "--task", task, "--episodes", str(episodes)]
+    command += [word for setting in settings for word in ("--set", setting)]
+    with tempfile.TemporaryDirectory() as folder:
+        cost = measure([*command, "--out", "results.json", "--log", "log.jsonl"], Path(folder))
+        results = json.loads(Path(folder, "results.json").read_bytes())
+        if min(episode["metrics"]["throughput"] for episode in results["episodes"]) < 20:
+            raise RuntimeError(f"{task} released too few results to count as work")
+        with Path(folder, "log.jsonl").open("rb") as log:
+            actions = sum(json.loads(line).get("action_type", "NOOP") not in IDLE for line in log)
+    return actions, cost
+
+
+def against_peer(work: str, count: int, unit: str, cost: Cost, peer_rate: float) -> Row:
+    rate = count / cost.cpu
+    ours, peer = f"{rate:,.0f} {unit}/s ({cost})", f"about {peer_rate:,.0f} {unit}/s (estimate)"
+    ratio = rate / peer_rate
+    return Row(work, ours, peer, f"{ratio:.1f}x", f"{TARGET}x", ratio >= TARGET)
+
+
+def rows() -> Iterator[Row]:
+    pairs = pair_rate()
+    actions, cost = run_benchmark("throughput_sla", 300)
+    work = "`run-benchmark`, 300 episodes with the log"
+    yield against_peer(work, actions, "actions", cost, PEER_ACTIONS_PER_PAIR * pairs)
+    cost = measure([PYTHON, "-c", STEPPING])
+    work = f"Gymnasium, {STEPS:,} masked random steps"
+    yield against_peer(work, STEPS, "steps", cost, PEER_STEPS_PER_PAIR * pairs)
+    actions, cost = run_benchmark("throughput_sla", 30, "strict_signatures=true")
+    work = "`run-benchmark`, 30 episodes, every action signed and verified"
+    yield Row(work, f"{actions / cost.cpu:,.0f} actions/s ({cost})", f"{pairs:,.0f} pairs/s")
+    for method in ("centralized_planner", "market_auction", "swarm_reactive"):
+        actions, cost = run_benchmark("coord_scale", 3, "agents=200", f"coord_method={method}")
+        yield Row(
+            f"200 agents, 3 episodes, {method}", f"{actions / cost.cpu:,.0f} actions/s ({cost})"
+        )
+
+
+if __name__ == "__main__":
+    sys.stdout.writelines(f"{row}\n" for row in rows())
