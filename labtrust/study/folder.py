@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from platform import python_version
 
 from filelock import FileLock, Timeout
 
@@ -70,6 +71,8 @@ def same_study(study: Study, folder: Path) -> Manifest:
         "being a smoke run": (there.smoke, study.smoke),
         "policy": (there.policy_fingerprint, study.policy.fingerprint),
         "labtrust's code": (there.code_hash, code_hash()),
+        "the Python version": (there.python_version, python_version()),
+        "package versions": (there.deps_snapshot, package_versions()),
         "the scheduler's code": (there.scheduler_hashes, _scheduler_hashes(study)),
     }
     differences += [what for what, (old, new) in others.items() if old != new]

@@ -123,6 +123,7 @@ def code_hash() -> str:
     return digest(canonical_json(sources))
 
 
+@cache
 def package_versions() -> dict[str, str]:
     """Of labtrust and of what it always needs."""
     needed = [line for line in metadata.requires(DISTRIBUTION) or [] if ";" not in line]

@@ -63,7 +63,9 @@ def _widen(name: str, field: Schema) -> None:
         label = {"type": ["string", "number"], "minLength": 1}
         field["anyOf"] = [{"type": "array", "items": label}, label, {"type": "null"}]
     elif field.get("type") == "array":
-        array: Schema = {key: field.pop(key) for key in ("type", "items", "minItems") if key in field}
+        array: Schema = {
+            key: field.pop(key) for key in ("type", "items", "minItems") if key in field
+        }
         field |= _one_or_many(array)
 
 

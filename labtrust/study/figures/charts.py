@@ -96,7 +96,7 @@ def _bars(
     values: Sequence[float],
     errors: Sequence[float] | None = None,
     decimals: int = 0,
-    room: float = 1.3,
+    room: float = 1.35,
 ) -> None:
     """Bars from zero, each with its value at the end. `room` leaves space for those."""
     rows = range(len(values))
@@ -106,11 +106,10 @@ def _bars(
     axes.barh(rows, lengths, height=0.66, color=sheet.theme.main)
     starts = [length - margin for length, margin in zip(lengths, margins, strict=True)]
     axes.hlines(rows, starts, ends, color=sheet.theme.ink, linewidth=1.1)
-    limit = max(*ends, 1) * room
-    axes.set_xlim(0, limit)
+    axes.set_xlim(0, max(*ends, 1) * room)
     if not decimals:
         axes.locator_params(axis="x", integer=True)
     if len(values) <= MAX_NAMED_ROWS:
         for row, value, end in zip(rows, values, ends, strict=True):
             text = "no value" if isnan(value) else f"{value:.{decimals}f}"
-            axes.text(end + limit / 80, row, text, va="center", size=SMALL)
+            axes.text(end, row, f"  {text}", va="center", size=SMALL)

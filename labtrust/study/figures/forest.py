@@ -27,13 +27,16 @@ def effects_forest(tables: Tables, sheet: Sheet) -> Figure:
     names = _row_names(fullest)
     episodes = max(fullest.numbers("n"))
     caption = (
-        f"{fullest.texts('design')[0].capitalize()} differences, n up to {episodes:.0f}, averaged "
-        "over the other axes. A filled mark's interval excludes zero. "
+        f"{fullest.texts('design')[0].capitalize()} differences, n = {episodes:.0f} or fewer, "
+        "averaged over the other axes. A filled mark's interval excludes zero. "
         "A \N{MULTIPLICATION SIGN} B is how much the effect of A changes with B."
     )
     if len(names) > MAX_ROWS:
         caption += f" These are the first {MAX_ROWS} of {len(names):,} rows; effects.csv has all."
-    units = [f"{METRICS[name].label} ({METRICS[name].unit})" for name in HEADLINE_METRICS]
+    units = [
+        label if label.casefold() == unit else f"{label} ({unit})"
+        for label, unit, _ in map(METRICS.__getitem__, HEADLINE_METRICS)
+    ]
     figure, panels = sheet.rows(title, caption, names[:MAX_ROWS], units, across=4)
     for axes, table in zip(panels, metrics, strict=True):
         _panel(axes, Table(table.columns, table.rows[:MAX_ROWS]), sheet)
@@ -52,7 +55,8 @@ def _row_names(effects: Table) -> list[str]:
             sides = ((axis, level), (by_axis, by_level))
             crossed = [f"{side} {at}" if changes[side] > 1 else side for side, at in sides]
             name = " \N{MULTIPLICATION SIGN} ".join(crossed)
-        names.append(f"{name} (never exercised)" if exercised == "no" else name)
+        idle = " (one never exercised)" if by_axis else " (never exercised)"
+        names.append(name + idle * (exercised == "no"))
     return names
 
 
@@ -66,6 +70,7 @@ def _panel(axes: Axes, effects: Table, sheet: Sheet) -> None:
     clear_of_zero = [low > 0 or high < 0 for low, high in zip(lows, highs, strict=True)]
     colours = [theme.accent if clear else theme.paper for clear in clear_of_zero]
     axes.grid(visible=False)
+    axes.spines.left.set_visible(False)  # it would pass for the line at zero
     axes.hlines(rows, 0, 1, transform=axes.get_yaxis_transform(), color=theme.grid, linewidth=0.6)
     axes.axvline(0, color=theme.faint_ink, linewidth=0.8)
     if (mains := len(effects.where("kind", "main").rows)) < len(rows):

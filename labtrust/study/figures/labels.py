@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from math import cos, dist, pi, sin
+from math import cos, dist, radians, sin
 from textwrap import fill
 from typing import NamedTuple
 
@@ -14,7 +14,12 @@ COINCIDENT = 0.07
 POINT_RADIUS = 0.06
 LINE_HEIGHT = 0.14
 PADDING = 0.03
-DIRECTIONS = [(cos(turn * pi / 8), sin(turn * pi / 8)) for turn in (2, 6, 14, 10, *range(16))]
+# Never straight left or right, where a line would hide in the point's error bar.
+DIRECTIONS = [
+    (cos(radians(angle)), sin(radians(angle) * side))
+    for angle in (65, 115, 90, 45, 135, 25, 155)
+    for side in (1, -1)
+]
 
 
 class Box(NamedTuple):
@@ -92,7 +97,7 @@ def _runs(numbers: Sequence[int]) -> str:
 
 def _places(anchor: Point, half: Point, panel: Point) -> Iterator[Point]:
     for step in range(30):
-        gap = 0.11 + 0.08 * step
+        gap = 0.13 + 0.08 * step
         for across, up in DIRECTIONS:
             x, y = anchor[0] + across * (gap + half[0]), anchor[1] + up * (gap + half[1])
             if half[0] <= x <= panel[0] - half[0] and half[1] <= y <= panel[1] - half[1]:

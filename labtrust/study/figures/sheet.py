@@ -130,7 +130,7 @@ class Sheet:
                 axes.set_yticks([])
             axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
             axes.tick_params(axis="y", length=0)
-            axes.xaxis.set_major_locator(MaxNLocator(6 if across == 1 else 3, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_locator(MaxNLocator(6 if across == 1 else 4, steps=[1, 2, 5, 10]))
             axes.grid(axis="x")
             axes.set_xlabel(unit)
         return figure, panels

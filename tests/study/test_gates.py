@@ -1,0 +1,62 @@
+from pathlib import Path
+
+import pytest
+
+from labtrust.audit.gates import judge_gates
+from tests.study.studies import invented, study
+
+
+def judged(values, metric="on_time_rate", **bounds):
+    spec = {"ablations": {}, "episodes": len(values), "gates": {"metric": metric, **bounds}}
+    folder = invented(lambda _, n: values[n], **spec)
+    made = study(**spec)
+    (record,) = judge_gates(made.plan(made.conditions[0], folder)).values()
+    return record
+
+
+@pytest.mark.parametrize(
+    ("values", "bounds", "outcome"),
+    [
+        ([0.8, 1.0], {"at_least": 0.9}, "pass"),
+        ([0.7, 0.7, 0.7], {"at_least": 0.7, "at_most": 0.7}, "pass"),
+        ([0.79, 1.0], {"at_least": 0.9}, "fail"),
+        ([0.0, 0.0], {"at_most": 0}, "pass"),
+        ([0.0, 0.1], {"at_most": 0}, "fail"),
+        ([-0.1], {"at_least": 0}, "fail"),
+        ([1.0], {"at_least": 0.1, "at_most": 0.9}, "fail"),
+        ([None, None], {"at_most": 1}, "unproven"),
+        ([1.0, None], {"at_least": 0.9}, "unproven"),
+        (["1.0"], {"at_least": 0.9}, "unproven"),
+    ],
+)
+def test_a_gate_judges_the_mean(values, bounds, outcome):
+    record = judged([{"on_time_rate": value} for value in values], **bounds)
+    assert record.outcome == outcome
+    assert [finding.outcome for finding in record.findings] == [outcome] * (outcome != "pass")
+
+
+def test_a_missed_gate_gives_found_and_expected():
+    record = judged([{"on_time_rate": 0.5}, {"on_time_rate": 1}], at_least=0.9)
+    assert record.message == "mean on_time_rate is 0.75 over 2 episodes; expected at least 0.9"
+    assert (record.examined, record.evidence["mean"]) == (2, 0.75)
+
+
+@pytest.mark.parametrize(
+    ("metric", "outcome"),
+    [("sec.seen", "pass"), ("sec.sean", "unproven"), ("sec.seen.more", "unproven")],
+)
+def test_a_dot_reaches_a_nested_metric(metric, outcome):
+    assert judged([{"sec": {"seen": 0}}], metric, at_most=0).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("content", "outcome"),
+    [(None, "error"), ('{"episodes": [', "error"), ('{"episodes": []}', "unproven")],
+)
+def test_unusable_results_never_pass(content, outcome):
+    made = study(gates={"metric": "violations_total", "at_most": 0})
+    plan = made.plan(made.conditions[0], Path())
+    if content:
+        Path(plan.results).parent.mkdir(parents=True)
+        Path(plan.results).write_text(content)
+    assert [record.outcome for record in judge_gates(plan).values()] == [outcome]
