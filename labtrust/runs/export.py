@@ -16,7 +16,7 @@ from labtrust.evidence.keys import PRIVATE_MARK
 from labtrust.files import digest, read_bytes, replacing
 from labtrust.report.overview import some_of
 from labtrust.runs import seal
-from labtrust.runs.directory import read_plans
+from labtrust.runs.directory import RUN_FILE, SEAL_FILE, read_plans
 from labtrust.runs.export_archive import (
     MAX_UNPACKED_BYTES,
     is_plain_name,
@@ -24,7 +24,7 @@ from labtrust.runs.export_archive import (
     unpack,
 )
 from labtrust.runs.export_plans import rerooted
-from labtrust.runs.seal import SEAL_FILE, Verification
+from labtrust.runs.seal import Verification
 from labtrust.runs.seal_statement import INSTRUCTIONS_FILE, RUN_FOLDER, Statement
 
 _PRIVATE_KEYS = (re.compile(PRIVATE_MARK.encode() + rb"v\d+:"), re.compile(rb"PRIVATE KEY-----"))
@@ -158,5 +158,5 @@ def _unpacked_export(path: Path) -> Path | None:
 def _require_run(path: Path) -> None:
     if not path.is_dir():
         raise InputError("there is no such run directory", path)
-    if not any((path / name).exists() for name in (SEAL_FILE, RECORD_FILE, "run.json")):
+    if not any((path / name).exists() for name in (SEAL_FILE, RECORD_FILE, RUN_FILE)):
         raise InputError(f"not a run directory: it has no {RECORD_FILE}", path)

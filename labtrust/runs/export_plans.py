@@ -19,6 +19,7 @@ from labtrust.audit.plan import EvidencePaths, Plan, WorkflowPaths
 from labtrust.audit.record import Record
 from labtrust.checks import registry
 from labtrust.errors import InputError
+from labtrust.runs.directory import RUN_FILE
 from labtrust.runs.export_archive import is_plain_name
 from labtrust.runs.seal_statement import Audit
 from labtrust.shipped import BUILTIN
@@ -27,7 +28,7 @@ from labtrust.shipped import BUILTIN
 def rerooted(plan: Plan, audit: Audit, record: Record, folder: Path) -> Plan:
     origin = next((s.root for s in audit.scenarios if s.scenario == plan.scenario), None)
     if origin is None:
-        raise InputError(f"the seal does not name the scenario {plan.scenario!r}", "run.json")
+        raise InputError(f"the seal does not name the scenario {plan.scenario!r}", RUN_FILE)
     move = _Move(plan.scenario, audit, folder, origin)
     move.root.mkdir(parents=True, exist_ok=True)
     if plan.evidence.each:
@@ -46,7 +47,6 @@ def rerooted(plan: Plan, audit: Audit, record: Record, folder: Path) -> Plan:
             "spec": plan.spec if plan.spec is None else move.spec(plan.spec),
             "evidence": move.evidence(plan.evidence),
             "checks": {name: move.options(name, given) for name, given in plan.checks.items()},
-            "figures": [move.path(figure) for figure in plan.figures],
             "waivers": waivers,
         }
     )
@@ -76,7 +76,7 @@ class _Move:
         return self.folder / name
 
     def _escape(self, path: str) -> InputError:
-        return InputError(f"{self.scenario}: the path {path!r} leaves the export", "run.json")
+        return InputError(f"{self.scenario}: the path {path!r} leaves the export", RUN_FILE)
 
     def path(self, path: str) -> str:
         """The same file or glob, from the new root. Only leading steps can be `..`."""

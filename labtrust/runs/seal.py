@@ -16,17 +16,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from labtrust.audit.record import Record, require_format
+from labtrust.documents import Document
 from labtrust.errors import InputError
+from labtrust.evidence.keys import SigningKey, find_key, fingerprint
+from labtrust.evidence.trust import Trust, verifies
 from labtrust.files import canonical_json, read_bytes, write_file
+from labtrust.runs.directory import SEAL_FILE
+from labtrust.runs.seal_statement import RUN_FOLDER, SEAL_FORMAT, Statement
 
-if TYPE_CHECKING:
-    from labtrust.audit.record import Record
-    from labtrust.evidence.keys import SigningKey
-    from labtrust.runs.seal_statement import Statement
-
-SEAL_FILE = "seal.dsse.json"
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 
 State = Literal["intact", "altered", "unsealed", "unknown signer"]
@@ -34,7 +34,7 @@ State = Literal["intact", "altered", "unsealed", "unknown signer"]
 
 @dataclass(frozen=True)
 class Verification:
-    statement: "Statement | None" = None
+    statement: Statement | None = None
     """What the seal says, if its signature holds under the key that it carries."""
     trusted: bool = False
     """Whether the caller named that key."""
@@ -62,10 +62,8 @@ class Verification:
         return self.statement.predicate.key if self.statement else None
 
 
-def seal(directory: Path, record: "Record", key: "SigningKey") -> None:
+def seal(directory: Path, record: Record, key: SigningKey) -> None:
     """The last write of an audit. The reports and `run.json` must be there already."""
-    from labtrust.runs.seal_statement import Statement
-
     files = hashes(directory)
     if SEAL_FILE in files:
         raise InputError("the run is sealed, and is never written again", directory)
@@ -87,8 +85,6 @@ def compare(
     directory: Path, found: Mapping[str, str | None], signers: Collection[str], packed: bool = False
 ) -> Verification:
     """Check the files `found` in a run or, if `packed`, in an export of it."""
-    from labtrust.runs.seal_statement import RUN_FOLDER
-
     name = f"{RUN_FOLDER}/{SEAL_FILE}" if packed else SEAL_FILE
     if name not in found:
         return Verification()
@@ -106,14 +102,8 @@ def compare(
     )
 
 
-def read_statement(directory: Path) -> "Statement | None":
+def read_statement(directory: Path) -> Statement | None:
     """The statement, or None if any byte of the seal is not as its own key signed it."""
-    from labtrust.audit.record import require_format
-    from labtrust.documents import Document
-    from labtrust.evidence.keys import fingerprint
-    from labtrust.evidence.trust import verifies
-    from labtrust.runs.seal_statement import SEAL_FORMAT, Statement
-
     path = directory / SEAL_FILE
     written = read_bytes(path)
     try:
@@ -133,9 +123,6 @@ def read_statement(directory: Path) -> "Statement | None":
 
 def trusted_signers(fingerprints: Collection[str] = (), trust: Path | None = None) -> set[str]:
     """The fingerprints given and those of a trust file's live keys; or else the project's own."""
-    from labtrust.evidence.keys import find_key, fingerprint
-    from labtrust.evidence.trust import Trust
-
     named = {text.strip().lower().removeprefix("sha256:") for text in fingerprints}
     if not all(re.fullmatch(r"[0-9a-f]{64}", text) for text in named):
         raise InputError("--signer needs a whole fingerprint: 64 hexadecimal digits")

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from labtrust.checks.base import counted
 from labtrust.report.overview import moment, printable
-from labtrust.runs.seal import SEAL_FILE, Verification
+from labtrust.runs.directory import SEAL_FILE
+from labtrust.runs.seal import Verification
 from labtrust.runs.seal_statement import Statement
 
 MAX_NAMED_FILES = 50
