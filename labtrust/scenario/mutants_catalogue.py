@@ -37,14 +37,12 @@ class Target:
         by_role, _ = find_decisions(workflow, roles)
         return by_role or find_decisions(workflow, roles, DecisionOptions(**named))[0]
 
-    def reviewers(self) -> dict[Term, set[Term]]:
-        workflow = self.copy.main.original
-        found: dict[Term, set[Term]] = {}
-        reviews = Reviews(workflow, self.decisions("temporal_oversight"), self.policy.roles)
-        for people in reviews.of.values():
-            for person, activities in people.items():
-                found.setdefault(person, set()).update(activities)
-        return found
+    def reviews(self) -> list[tuple[Term, dict[Term, tuple[datetime, datetime]]]]:
+        """For each decision and each of its reviewers: the person, and the reviews' times."""
+        decisions = self.decisions("temporal_oversight")
+        found = Reviews(self.copy.main.original, decisions, self.policy.roles).of.values()
+        timed = [(who, self.spans(set(done))) for people in found for who, done in people.items()]
+        return [(person, spans) for person, spans in timed if spans]
 
     def spans(self, activities: set[Term]) -> dict[Term, tuple[datetime, datetime]]:
         time = self.copy.main.original.prov.time
@@ -54,9 +52,6 @@ class Target:
             for activity, (start, end) in timed.items()
             if isinstance(start, datetime) and isinstance(end, datetime)
         }
-
-    def reviews(self) -> dict[Term, tuple[datetime, datetime]]:
-        return self.spans(set().union(*self.reviewers().values()))
 
     def retime(self, activity: Term, start: datetime, end: datetime) -> None:
         self.copy.main.set(activity, STARTED_AT, literal(start))
@@ -83,7 +78,7 @@ def _stranger_key(target: Target) -> bool:
 
 
 def _move_review(target: Target) -> bool:
-    reviews = target.reviews()
+    reviews = {review: span for _, spans in target.reviews() for review, span in spans.items()}
     every = target.spans(target.copy.main.original.prov.activities).values()
     if reviews:
         shift = max(end for _, end in every) - min(start for start, _ in every) + timedelta(hours=1)
@@ -93,15 +88,18 @@ def _move_review(target: Target) -> bool:
 
 
 def _shorten_review(target: Target) -> bool:
-    reviews = target.reviews()
-    for review, (start, end) in reviews.items():
-        target.retime(review, start, min(end, start + timedelta(seconds=1) // len(reviews)))
-    return bool(reviews)
+    shortened: dict[Term, tuple[datetime, datetime]] = {}
+    for _, spans in target.reviews():
+        first, last = min(spans.values())[0], max(end for _, end in spans.values())
+        shortened |= dict.fromkeys(spans, (max(first, last - timedelta(seconds=1)), last))
+    for review, span in shortened.items():
+        target.retime(review, *span)
+    return bool(shortened)
 
 
 def _software_reviewer(target: Target) -> bool:
-    reviewers = target.reviewers()
-    for reviewer in reviewers:
+    reviewers = {person for person, _ in target.reviews()}
+    for reviewer in sorted(reviewers):
         target.copy.main.set(reviewer, terms.TYPE, terms.SOFTWARE_AGENT)
     return bool(reviewers)
 
