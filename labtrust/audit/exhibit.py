@@ -65,7 +65,7 @@ def exhibit(
     policy: Policy,
     named: DecisionOptions | None = None,
 ) -> Exhibit | None:
-    """The decision that `findings` concern, or else the first. `named` is from the spec."""
+    """The decision that `findings` concern, or else the most reviewed. `named` is the spec's."""
     workflow = bundle.main
     decisions, _ = find_decisions(workflow, policy.roles, named)
     if not decisions:
@@ -87,7 +87,7 @@ def exhibit(
     return Exhibit(
         bundle=bundle.name,
         context_id=workflow.context_id,
-        codes=sorted({finding.code for finding in findings}),
+        codes=sorted(set(map(_code, findings))),
         decisions=len(decisions),
         spans=sorted(spans[:MAX_SPANS], key=lambda span: (span.start, span.end)),
         spans_left_out=len(spans[MAX_SPANS:]),
@@ -101,18 +101,19 @@ class _Reader:
     def __init__(self, workflow: Workflow, findings: Sequence[Finding]) -> None:
         self._graph, self._prov = workflow.graph, workflow.prov
         self._codes: dict[Term, list[str]] = {}
-        for subject, code in sorted({(f.subject, f.code) for f in findings if f.subject}):
+        for subject, code in sorted({(f.subject, _code(f)) for f in findings if f.subject}):
             self._codes.setdefault(self._graph.resolve(subject), []).append(code)
 
     def most_telling(self, decisions: Sequence[Decision], reviews: Reviews) -> Decision:
         fed_by_a_finding = reachable(self._codes, self._prov.outputs.get)
 
-        def distance(decision: Decision) -> tuple[bool, bool]:
-            done = (review for its in reviews.of[decision.entity].values() for review in its)
+        def interest(decision: Decision) -> tuple[bool, bool, int]:
+            done = [review for its in reviews.of[decision.entity].values() for review in its]
             own = {decision.entity, *decision.activities, *done}
-            return self._codes.keys().isdisjoint(own), decision.entity not in fed_by_a_finding
+            flagged = not self._codes.keys().isdisjoint(own)
+            return flagged, decision.entity in fed_by_a_finding, len(done)
 
-        return min(decisions, key=distance)
+        return max(decisions, key=interest)
 
     def upstream(self, decision: Term) -> list[Term]:
         """All that influenced the decision, nearest first."""
@@ -181,6 +182,10 @@ class _Reader:
     def _names(self, nodes: Iterable[Term]) -> str | None:
         """Text where a node belongs could be a person's name, so only ids are given."""
         return _joined("(text)" if terms.is_literal(n) else self._graph.short(n) for n in nodes)
+
+
+def _code(finding: Finding) -> str:
+    return finding.code if finding.waiver is None else f"{finding.code} (waived)"
 
 
 def _joined(names: Iterable[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from labtrust.audit import gates
+from labtrust.audit import gates, verdicts
 from labtrust.audit.record import Record
 from labtrust.checks import registry
 
@@ -22,7 +22,9 @@ def descriptions(record: Record) -> dict[str, Description]:
     for name in dict.fromkeys(name for scenario in record.scenarios for name in scenario.checks):
         if name in installed:
             check = registry.find(name)
-            meanings = {code: about.meaning for code, about in check.codes.items()}
+            meanings = {
+                code: about.meaning for code, about in {**verdicts.CODES, **check.codes}.items()
+            }
             found[name] = Description(check.shows, check.cannot_show, meanings)
         elif name.startswith("gate_"):
             found[name] = Description(

@@ -15,7 +15,8 @@ class ClauseRow:
     clause: Clause
     checks: dict[str, dict[str, int]]
     """For each mapped check, how many scenarios are in each state. Empty if it ran in none."""
-    state: str
+    colour: str
+    """The state of a check whose colour the result borrows."""
     result: str
 
 
@@ -61,5 +62,8 @@ def _row(number: str, clause: Clause, asked: dict[str, list[ScenarioRecord]]) ->
         return ClauseRow(number, clause, checks, "not_applicable", result)
     if LEFT_OUT in states:
         return ClauseRow(number, clause, checks, LEFT_OUT, "Incomplete")
-    simulated = all(scenario.simulated for scenario in passed)
-    return ClauseRow(number, clause, checks, "pass", "Simulated only" if simulated else "Evidence")
+    if all(scenario.simulated for scenario in passed):
+        return ClauseRow(number, clause, checks, "expected_fail", "Simulated only")
+    if any(scenario.unsigned_files for scenario in passed):
+        return ClauseRow(number, clause, checks, "waived", "Unsigned evidence")
+    return ClauseRow(number, clause, checks, "pass", "Evidence")

@@ -19,7 +19,7 @@ STATES = {
     "unproven": ("UNPROVEN", "U", "evidence is missing or too weak"),
     LEFT_OUT: ("not run", "?", "asked for, but left out of this run"),
     "waived": ("waived", "w", "a live waiver covers every finding"),
-    "expected_fail": ("expected", "x", "a negative control that fails as it must"),
+    "expected_fail": ("expected fail", "x", "a negative control that fails as it must"),
     "pass": ("pass", "ok", "the evidence shows it"),
     "not_applicable": ("n/a", "-", "not asked for"),
 }
@@ -58,7 +58,7 @@ def tally(states: Iterable[str]) -> dict[str, int]:
 
 
 def tally_text(counts: dict[str, int]) -> str:
-    said = {"expected_fail": "expected to fail"}
+    said = {"expected_fail": "failed as expected"}
     return ", ".join(f"{n:,} {said.get(s, STATES[s][0].lower())}" for s, n in counts.items())
 
 
@@ -143,6 +143,13 @@ def unsigned_files(record: Record) -> list[str]:
         for scenario in record.scenarios
         for file in scenario.unsigned_files
     ]
+
+
+def where_unsigned(record: Record) -> str:
+    scenarios = [scenario for scenario in record.scenarios if scenario.unsigned_files]
+    if all(state_of(scenario, "integrity") == "expected_fail" for scenario in scenarios):
+        return f", all in {counted(len(scenarios), 'negative control')}"
+    return ""
 
 
 @dataclass(frozen=True)
@@ -235,6 +242,10 @@ def with_findings(record: Record, *, controls: bool = True) -> list[Item]:
         if check.outcome in FAILING or (check.findings and (controls or check.outcome == "waived"))
     ]
     return sorted(found, key=lambda item: list(STATES).index(state_of(*item)))
+
+
+def failing(record: Record) -> list[Item]:
+    return [item for item in with_findings(record) if state_of(*item) in FAILING]
 
 
 def positions(items: Sequence[Item]) -> dict[tuple[str, str], int]:

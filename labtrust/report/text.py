@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
 from labtrust.audit.record import Record, ScenarioRecord
+from labtrust.checks.base import counted
 from labtrust.report import overview
 from labtrust.report.overview import STATES, Grid, finding_text, printable, some_of, state_of
 
@@ -45,7 +46,9 @@ def summary_lines(record: Record) -> list[str]:
     said += _capped([f"Note: {remark}" for remark in overview.not_examined(record)])
     said += _capped([f"Note: {note}" for note in overview.notes(record)])
     if unsigned := overview.unsigned_files(record):
-        said.append(f"No verified signature covers: {some_of(unsigned, 5)}")
+        where = overview.where_unsigned(record)
+        names = "; report.html names them" if where else f": {some_of(unsigned, 5)}"
+        said.append(f"No verified signature covers {counted(len(unsigned), 'file')}{where}{names}")
     said += _capped(list(_idle_waivers(record)))
     return lines + [line for remark in said for line in _wrapped(remark)]
 
@@ -99,7 +102,7 @@ def _numbered_table(grid: Grid) -> list[str]:
         block = kept[start : start + across]
         heads = [str(number).rjust(digits) for number, _ in block]
         lines += [*_columns(grid, [scenario for _, scenario in block], heads, narrow=True), ""]
-    marks = [f"{STATES[s][1]}={STATES[s][0].lower().replace(' ', '_')}" for s in grid.states]
+    marks = [f"{STATES[state][1]}={state}" for state in grid.states]
     lines += _wrapped("  ".join(marks))
     for number, scenario in kept:
         said = [None if own_numbers and scenario.label else grid.name(scenario), scenario.label]

@@ -48,6 +48,7 @@ def test_the_mappings_that_the_law_does_not_support_are_absent():
     [
         (outcomes("pass"), "Evidence"),
         (outcomes("pass", simulated=True), "Simulated only"),
+        (outcomes("pass", unsigned_files=["prov.ttl"]), "Unsigned evidence"),
         (outcomes("pass", "unproven"), "Findings"),
         (outcomes("pass", "error"), "Findings"),
         (outcomes("pass", "waived"), "Waived findings"),

@@ -108,7 +108,7 @@ def test_the_summary_says_what_qualifies_a_pass():
         "3 bundles outside the period",
         "The evidence is simulated",
         "A smoke run.",
-        "No verified signature covers: prov.ttl",
+        "No verified signature covers 1 file: prov.ttl",
         "Unused waiver in triage: temporal_oversight: review_too_short",
         "Expired waiver in triage: temporal_oversight: no_reviewer",
     ):

@@ -1,0 +1,79 @@
+"""Reports, the seal, export, verify and diff, on a run of 10,000 bundles."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from benchmarks.measure import LABTRUST, Row, measure
+from labtrust import Facts, Recorder, SigningKey
+from labtrust.audit.record import Record
+from labtrust.report.writing import write_reports
+from labtrust.rules.policy import Policy
+
+BUNDLES = 10_000
+FIRST_CASE = datetime(2026, 1, 5, 8, tzinfo=UTC)
+SPEC = """\
+scenario: triage
+risk_level: high
+evidence: {each: runs/*, envelopes: envelope.json, prov: prov.ttl}
+trust: signers.yaml
+"""
+
+
+def record_case(folder: Path, number: int, key: SigningKey, review_seconds: float) -> None:
+    """One triage decision and its review. Cases are 15 minutes apart, so no reviews overlap."""
+
+    def between(start: float, end: float) -> dict[str, datetime]:
+        opened = FIRST_CASE + timedelta(minutes=15 * number)
+        return {"start": opened + timedelta(seconds=start), "end": opened + timedelta(seconds=end)}
+
+    with Recorder(
+        folder, scope="healthcare_triage", risk_level="high", context_id=f"ctx-{number}", key=key
+    ) as recorder:
+        labs = recorder.source("labs", {"potassium": 6.4, "case": number})
+        with recorder.step("extract", labs, agent="did:hospital:reader", **between(0, 4)) as step:
+            findings = step.output(Facts(lab_result="potassium_high"))
+        with recorder.decision("decision", findings, **between(4, 12)) as step:
+            decision = step.output(Facts(risk_assessment="urgent"))
+        times = between(45, 45 + review_seconds)
+        with recorder.review(decision, reviewer="did:hospital:physician", **times) as review:
+            review.open(labs, **times)
+
+
+def rows(bundles: int = BUNDLES) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as scratch:
+        project, key = Path(scratch), SigningKey.generate()
+        (project / "triage.yaml").write_text(SPEC)
+        (project / "signers.yaml").write_text(key.signers_yaml())
+        for number in range(bundles):  # every review is too short: the most there is to report
+            record_case(project / f"runs/{number:05}", number, key, review_seconds=10)
+        secret = {"LABTRUST_SIGNING_KEY": key.to_text()}
+        audit = measure([LABTRUST, "validate", "triage.yaml", "--out", "run"], project, 1, secret)
+        size = f"{bundles:,} failing bundles"
+
+        record, started = Record.read(project / "run"), time.process_time()
+        write_reports(record, project / "again", Policy())
+        seconds = time.process_time() - started
+        page = (project / "again/report.html").stat().st_size / 1000
+        yield Row(
+            f"Three reports, {size}",
+            f"{seconds:.2f} s; report.html is {page:.0f} kB",
+            f"the whole audit: {audit}",
+            f"{seconds / audit.cpu:.0%} of it",
+        )
+        for work, arguments in {
+            "export": ["export", "run", "--out", "run.zip"],
+            "verify of the run directory": ["verify", "run"],
+            "verify of the export": ["verify", "run.zip"],
+            "diff": ["diff", "run", "again"],
+        }.items():
+            cost = measure([LABTRUST, *arguments], project, env=secret)
+            share = f"{cost.cpu / audit.cpu:.0%} of it"
+            yield Row(f"{work}, {size}", str(cost), f"the whole audit: {audit}", share)
+
+
+if __name__ == "__main__":
+    print(*rows(*map(int, sys.argv[1:])), sep="\n")
