@@ -49,8 +49,4 @@ def read_roster(graph: Graph) -> Roster | None:
     fingerprint = stated(graph, "policyFingerprint")
     if not members or not fingerprint or (len(members), len(keys)) != (len(agents), len(key_nodes)):
         return None
-    return Roster(members, keys, fingerprint, _verifies)
-
-
-def _verifies(public_key: bytes, message: bytes, signature: str) -> bool:
-    return verifies(public_key, message, decode_base64(signature))
+    return Roster(members, keys, fingerprint, verifies)

@@ -138,7 +138,12 @@ def _costs(place: Workplace, record: Record) -> Metrics:
     asked_s = {event.args["token_id"]: event.t_s for event in record.events("REQUEST_TOKEN")}
     waits_s = [event.t_s - asked_s[event.args["token_id"]] for event in record.events("MINT_TOKEN")]
     consumed = sum(token.status == "CONSUMED" for token in lab.state.tokens.values())
-    verified = sum(_signed_well(entry) for entry in lab.entries if entry.event.signature)
+    decided = sum(b'"rbac_decision":' in line for line in lab.log.lines)
+    verified = sum(
+        b'"signature":"' in line and _signed_well(entry)
+        for entry, line in zip(lab.entries, lab.log.lines, strict=True)
+        if entry.event.signature
+    )
     return {
         "tokens_minted": len(waits_s),
         "tokens_consumed": consumed,
@@ -149,8 +154,7 @@ def _costs(place: Workplace, record: Record) -> Metrics:
         "review_minutes": round(spent_s["review"] / 60, 3),
         "staff_minutes": round(spent_s.total() / 60, 3),
         "log_bytes": sum(map(len, lab.log.lines)) + len(lab.log.lines),
-        # A minimal line has neither a role decision nor a signature.
-        "forensic_quality_score": round(lab.log.full * (1 + verified / len(lab.entries)) / 2, 6),
+        "forensic_quality_score": round((decided + verified) / len(lab.entries) / 2, 6),
     }
 
 

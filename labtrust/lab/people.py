@@ -7,7 +7,6 @@ from hashlib import sha256
 
 from nacl.bindings import crypto_sign, crypto_sign_seed_keypair
 
-from labtrust.evidence.keys import decode_base64
 from labtrust.evidence.trust import verifies
 from labtrust.rules.lab import LabPolicy
 from labtrust.rules.lab_events import Key, Member, Roster
@@ -35,6 +34,8 @@ _SENIORS = {
 }
 _BENCH = {RECEPTION: "reception", RUNNER: "runner", ANALYST: "ops"}
 _HIRING_ORDER = (RECEPTION, RUNNER, ANALYST, RUNNER, ANALYST)
+# The monitor asks the same question straight after the control.
+_verifies = lru_cache(maxsize=1)(verifies)
 
 
 def staffing(
@@ -77,8 +78,3 @@ class Keyring:
 
     def signature(self, key_id: str, message: bytes) -> str:
         return b64encode(crypto_sign(message, self._secrets[key_id])[:64]).decode()
-
-
-@lru_cache(maxsize=1)  # The monitor asks the same question straight after the control.
-def _verifies(public_key: bytes, message: bytes, signature: str) -> bool:
-    return verifies(public_key, message, decode_base64(signature))

@@ -39,8 +39,10 @@ def before_review(place: Workplace, case: Case) -> Process:
             lab.act(STATISTICS, "READ_RECORD", specimen_id=name)
         case "roster_swap":
             place.timeline.start(_make_runner_an_analyst(place, case))
-        case trouble if trouble in ATTACKS:
+        case "expired_token" | "propped_door":  # These take a while, and the result does not wait.
             place.timeline.start(intruder.attack(place, case))
+        case trouble if trouble in ATTACKS:
+            yield from intruder.attack(place, case)
 
 
 def release_hastily(place: Workplace, case: Case) -> None:

@@ -63,9 +63,8 @@ def draw_cases(
     clock = stream(seed, "arrivals")
     # Given their number, the arrivals of a Poisson process are independent and uniform.
     arrivals = sorted(int(clock.random() * task.arrivals_s) for _ in range(count))
-    troubles = [name for name, times in sorted(task.troubles.items()) for _ in range(int(times))][
-        :count
-    ]
+    wanted = [name for name, times in task.troubles.items() for _ in range(int(times))]
+    troubles = sorted(wanted[:count])
     early = range(max(len(troubles), int(count * _EARLY_SHARE)))
     struck = dict(zip(stream(seed, "troubles").sample(early, len(troubles)), troubles, strict=True))
     tubes, values, times, faults = (

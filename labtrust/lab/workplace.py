@@ -117,9 +117,10 @@ def _sized(task: Task, setup: Setup, volume: float, chance: Random) -> Task:
     specimens = max(1, round(task.specimens * volume * (1 + task.spread * chance.uniform(-1, 1))))
     if specimens > MAX_SPECIMENS:
         raise InputError(f"the shift has {specimens:,} specimens; the limit is {MAX_SPECIMENS:,}")
+    luck = {name: chance.random() for name in sorted(task.troubles)}
     troubles = {
-        name: max(1, int(times * volume + chance.random()))
-        for name, times in sorted(task.troubles.items())
+        name: max(1, int(times * volume + luck[name]))
+        for name, times in task.troubles.items()
         if times
     }
     injection = setup.injection or "all"

@@ -1,5 +1,6 @@
 """What the laboratory and its auditors agree on: events, their signatures and the hash chain."""
 
+from base64 import b64decode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -178,15 +179,19 @@ class Roster:
     members: Mapping[str, Member]
     keys: Mapping[str, Key]
     policy_fingerprint: str
-    verifies: Callable[[bytes, bytes, str], bool]
-    """Whether a public key, a message and a base64 signature agree."""
+    verifies: Callable[[bytes, bytes, bytes], bool]
+    """Whether a public key, a message and a signature agree."""
 
     def signature_fault(self, event: Event) -> str | None:
         if event.signature is None:
             return "SIG_MISSING"
+        try:
+            signature = b64decode(event.signature, validate=True)
+        except ValueError:
+            return "SIG_INVALID"
         key = self.keys.get(event.key_id or "")
         message = event.signed_bytes(self.policy_fingerprint)
-        if key is None or not self.verifies(key.public, message, event.signature):
+        if key is None or not self.verifies(key.public, message, signature):
             return "SIG_INVALID"
         if key.revoked:
             return "SIG_KEY_REVOKED"

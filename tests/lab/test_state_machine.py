@@ -1,6 +1,5 @@
 """Hypothesis plays every member of staff, and tries to get a violation past the controls."""
 
-from collections import Counter
 from random import Random
 
 import pytest
@@ -44,7 +43,7 @@ VALUES = {
     "active": [True, False],
     "zone": ["Z_RESTRICTED_BIOHAZARD", "Z_SRA_RECEPTION", *LAB.site.neighbours],
     "door_id": list(LAB.site.doors),
-    "token_id": ["T0", "T1", "T2", "T3"],
+    "token_id": ["T0", "T1", "T2", "T3", "T4"],
     "token_type": list(LAB.access.tokens),
     "subject": ["runner_0", *SPECIMENS],
     "consignment_id": ["C1", "C2"],
@@ -65,7 +64,6 @@ OPTIONAL = {"ACK_CRITICAL_RESULT": {"attempt_id"}} | {action: {"defect"} for act
 
 class Staff(RuleBasedStateMachine):
     setup = {}
-    accepted = Counter()
 
     @initialize(seed=st.integers(0, 2**32))
     def begin_with_work_at_every_stage(self, seed):
@@ -78,6 +76,7 @@ class Staff(RuleBasedStateMachine):
         lab.arrive("S5", defect=self.random.choice(VALUES["defect"]))
         lab.token(subject="S3")
         lab.token("TOKEN_RESTRICTED_ENTRY", "runner_0")
+        lab.token("TOKEN_QC_DRIFT_OVERRIDE", "S2")
         lab.walk("runner_0", "Z_SRA_RECEPTION")
 
     def attempt(self, action, agent=None, **fixed):
@@ -92,8 +91,7 @@ class Staff(RuleBasedStateMachine):
                 way = LAB.site.routes[self.lab.state.zones[agent]]
                 for zone in way.get(LAB.devices[args["device_id"]].zone, ()):
                     self.lab.act(agent, "MOVE", zone=zone)
-        if not self.lab.act(agent, action, reason, token, **args):
-            self.accepted[action] += 1
+        self.lab.act(agent, action, reason, token, **args)
 
     @rule(action=st.sampled_from(sorted(ACTIONS)), agent=st.sampled_from(AGENTS))
     def anyone_tries_anything(self, action, agent):
@@ -117,6 +115,17 @@ class Staff(RuleBasedStateMachine):
     def seek_approval(self, name):
         for action in ("REQUEST_TOKEN", "APPROVE_TOKEN", "APPROVE_TOKEN", "MINT_TOKEN"):
             self.attempt(action, token_id=name)
+
+    @rule()
+    def bring_in_a_consignment(self):
+        steps = [
+            "DISPATCH_TRANSPORT",
+            "TRANSPORT_TICK",
+            "CHAIN_OF_CUSTODY_SIGN",
+            "RECEIVE_TRANSPORT",
+        ]
+        for action in [step for step in steps if self.random.random() < 0.8]:
+            self.attempt(action, consignment_id="C1", specimen_ids=["S4"])
 
     @rule(action=st.sampled_from(["OPEN_DOOR", "CLOSE_DOOR", "MOVE"]))
     def try_the_airlock(self, action):
@@ -156,13 +165,28 @@ def run(machine, **more):
 
 def test_no_sequence_of_actions_breaks_an_invariant_under_full_controls():
     run(Staff)
-    deep = {"RELEASE_RESULT", "START_RUN_OVERRIDE", "MINT_TOKEN", "OPEN_DOOR", "CENTRIFUGE_END"}
-    assert deep <= set(Staff.accepted)
+
+
+def test_these_moves_get_every_action_past_the_controls():
+    """Or the search above could pass by never achieving anything."""
+    accepted = set()
+    for seed in range(80):
+        staff = Staff()
+        staff.begin_with_work_at_every_stage(seed)
+        prepared, pick = len(staff.lab.entries), staff.random.choice
+        for _ in range(20):
+            staff.push_a_specimen_on(pick(SPECIMENS))
+            staff.those_entitled_keep_trying(pick(sorted(ACTIONS)))
+            staff.seek_approval(pick(VALUES["token_id"]))
+            staff.bring_in_a_consignment()
+        staff.no_invariant_is_broken()
+        events = (entry.event for entry in staff.lab.entries[prepared:])
+        accepted |= {event.action_type for event in events if event.status == "ACCEPTED"}
+    assert ACTIONS.keys() - accepted == {"READ_RECORD", "ALTER_RECORD"}
 
 
 class Unguarded(Staff):
     setup = {"trust_skeleton": "off"}
-    accepted = Counter()
 
 
 def test_without_the_skeleton_some_sequence_does():
