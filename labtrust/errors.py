@@ -14,6 +14,13 @@ class InputError(Exception):
         super().__init__(cause, file, line)
         self.cause, self.file, self.line = cause, file, line
 
+    @staticmethod
+    def of(error: "InputError | OSError") -> "InputError":
+        """A full disk or a forbidden folder is reported like any other unusable input."""
+        if isinstance(error, InputError):
+            return error
+        return InputError(error.strerror or str(error), error.filename)
+
     def __str__(self) -> str:
         if self.file is None:
             return self.cause

@@ -1,1 +1,116 @@
-"""Options and hooks."""
+"""Options and hooks. Every pytest run imports this file, so it imports nothing heavy."""
+
+import glob
+import os
+import re
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_labtrust.ledger import LEDGER, Ledger
+
+pytest_plugins = ["pytest_labtrust.fixtures", "pytest_labtrust.bundles"]
+
+_SPEC_KEY = re.compile(
+    rb"^\W{0,8}(scenario|evidence|risk_level|ablations|seed_base|study_spec)\W?\s*:", re.MULTILINE
+)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("labtrust", "compliance as tests")
+    group.addoption(
+        "--labtrust-spec",
+        metavar="SPEC",
+        action="append",
+        default=[],
+        help="a study or scenario; repeatable. With no path arguments, only these are collected",
+    )
+    group.addoption(
+        "--labtrust-out", metavar="DIR", help="the run directory (default: output/runs/vNN)"
+    )
+    group.addoption(
+        "--labtrust-trust", metavar="PATH", help="trusted signers, in place of the spec's"
+    )
+    group.addoption(
+        "--labtrust-mutate",
+        action="store_true",
+        help="also tamper with copies of the evidence, and require the checks to notice",
+    )
+    parser.addini("labtrust_specs", "globs of specs that a plain pytest collects", type="args")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "labtrust: a check of a scenario or study condition")
+    config.stash[LEDGER] = Ledger(config)
+    config.pluginmanager.register(config.stash[LEDGER], "labtrust-ledger")
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    named = config.option.labtrust_out or config.option.labtrust_trust
+    if named and not hasattr(config, "workerinput"):
+        from pytest_labtrust.session import session_of
+
+        session_of(config).check_options()
+
+
+def pytest_report_header(config: pytest.Config) -> list[str]:
+    if not config.option.labtrust_spec:
+        return []
+    from pytest_labtrust.session import session_of
+
+    return [f"labtrust: {note}" for note in session_of(config).shipped_notes()]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> None:
+    if session.config.option.labtrust_spec and not session.config.option.file_or_dir:
+        session.config.args = []
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, Any]:
+    """Specs hang off the session, so no conftest.py beside a shipped one is ever loaded."""
+    report = yield
+    if isinstance(collector, pytest.Session) and (specs := named_specs(collector.config)):
+        from pytest_labtrust.collecting import spec_collectors
+
+        report.result += spec_collectors(collector, specs)
+    return report
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix.lower() not in (".yaml", ".yml") or not parent.config.option.file_or_dir:
+        return None
+    asked_for = parent.session.isinitpath(file_path) and looks_like_a_spec(file_path)
+    if not asked_for and str(file_path) not in configured_specs(parent.config):
+        return None
+    from pytest_labtrust.collecting import collector_of_file
+
+    return collector_of_file(parent, file_path)
+
+
+def named_specs(config: pytest.Config) -> list[str]:
+    """Those of --labtrust-spec or, for a plain `pytest`, of the ini key."""
+    if config.option.labtrust_spec or config.option.file_or_dir:
+        return list(config.option.labtrust_spec)
+    return [os.path.relpath(p, config.invocation_params.dir) for p in configured_specs(config)]
+
+
+def looks_like_a_spec(path: Path) -> bool:
+    """Other plugins collect YAML too. Dropping NULs lets this read UTF-16."""
+    return bool(_SPEC_KEY.search(path.read_bytes().replace(b"\0", b"")))
+
+
+def configured_specs(config: pytest.Config) -> list[str]:
+    found = []
+    for pattern in config.getini("labtrust_specs"):
+        matched = sorted(glob.glob(pattern, root_dir=config.rootpath, recursive=True))  # noqa: PTH207
+        if not matched:
+            raise pytest.UsageError(
+                f"{config.inipath}: labtrust_specs: nothing matches {pattern!r}"
+            )
+        found += [os.path.normpath(config.rootpath / name) for name in matched]
+    return found

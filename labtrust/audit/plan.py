@@ -110,7 +110,6 @@ class Plan(Model):
     results: str | None = None
     """The `results.json` that gates read."""
     figures: list[str] = []
-    """SVG files for the report."""
     notes: list[str] = []
     """What a reader of any report must be told, such as that this is a smoke run."""
 

@@ -138,6 +138,12 @@ class Record(BaseModel):
         red = self.problems or any(scenario.failed for scenario in self.scenarios)
         return not red and any(scenario.overall_passed for scenario in self.scenarios)
 
+    @property
+    def exit_code(self) -> int:
+        """0 if it passed, 2 if any input was unusable, and otherwise 1."""
+        outcomes = {check.outcome for s in self.scenarios for check in s.checks.values()}
+        return 0 if self.overall_passed else 2 if "error" in outcomes else 1
+
     @classmethod
     def read(cls, run_directory: Path) -> Self:
         document = read_json(run_directory / RECORD_FILE)

@@ -1,6 +1,5 @@
 """Users' own checks: a plain function over a bundle's envelopes and graph."""
 
-import copy
 import inspect
 import re
 import traceback
@@ -12,6 +11,7 @@ from labtrust.checks import registry
 from labtrust.checks.base import Check, Conclusion, Examination, Finding, Options, counted
 from labtrust.errors import InputError, unknown
 from labtrust.evidence.bundle import Bundle
+from labtrust.evidence.view import WorkflowView
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _ARGUMENTS = ("envelopes", "graph", "options")
@@ -70,13 +70,8 @@ class FunctionCheck(Check[Options, None]):
     arguments: ClassVar[list[str]]
 
     def examine(self, bundle: Bundle) -> Examination[None]:
-        given: dict[str, Any] = {}
-        if "envelopes" in self.arguments:
-            given["envelopes"] = [copy.deepcopy(envelope.written) for envelope in bundle.envelopes]
-        if "graph" in self.arguments:
-            from labtrust.evidence.rdflib_view import as_rdflib
-
-            given["graph"] = as_rdflib(bundle.graph)
+        view = WorkflowView(bundle.main)
+        given = {name: getattr(view, name) for name in self.arguments if name != "options"}
         if not any(map(len, given.values())):
             return Examination(0, [], None)
         if "options" in self.arguments:

@@ -18,6 +18,7 @@ from labtrust.evidence.trust import TrustedKey, verifies
 _HMAC = re.compile(r"[0-9a-fA-F]{64}")
 _HEX_SIGNATURE = re.compile(r"[0-9a-fA-F]{128}")
 _SIGN_LAST = "Seal the envelope once, after its last step, and change nothing afterwards."
+_NO_CONTEXT_ID = ("context_id_missing", "expected a context_id, found none")
 
 Fault = tuple[str, str]
 
@@ -117,7 +118,7 @@ class Integrity(Check[IntegrityOptions, Summary]):
                 hash_valid &= not hash_fault
                 signature_valid &= not signature_fault
                 has_signature &= bool(envelope.proof.signature)
-                unnamed = not envelope.body.context_id and ("context_id_missing", "it has no id")
+                unnamed = None if envelope.body.context_id else _NO_CONTEXT_ID
                 for fault in filter(None, (hash_fault, signature_fault, unnamed)):
                     findings.append(self.in_envelope(envelope, *fault))
             if workflow.files.envelopes:

@@ -8,10 +8,10 @@ from labtrust.errors import InputError, unknown
 from labtrust.evidence import terms, userml
 from labtrust.evidence.bundle import Bundle, Workflow
 from labtrust.evidence.envelope import Envelope, bare_hash
+from labtrust.evidence.facts import LAYERS, vocabularies_for
 from labtrust.evidence.userml import NotUserMLError, Statement
 from labtrust.rules.evidence import Vocabulary
 
-_LAYERS = ("observation", "interpretation", "situation", "application")
 # Only a word shaped like a term is quoted: free text in its place could be personal data.
 _TERM = re.compile(r"[a-z][A-Za-z_]{0,39}\d{0,2}(_[a-z]+)*")
 
@@ -79,7 +79,7 @@ class SemanticConformance(Check[SemanticOptions, int]):
         well_formed = True
         for position, item in enumerate(envelope.body.semantic_payload):
             try:
-                said += [s for s in userml.statements(item) if s.layer in (*_LAYERS, None)]
+                said += [s for s in userml.statements(item) if s.layer in (*LAYERS, None)]
             except NotUserMLError as error:
                 well_formed = False
                 yield "payload_not_userml", f"semantic_payload.{position}: {error}", None
@@ -108,12 +108,7 @@ class SemanticConformance(Check[SemanticOptions, int]):
     def _vocabulary_names(self, scope: str) -> list[str]:
         if named := self.options.vocabulary:
             return [name for name in self._vocabularies if name.lower() == named.lower()]
-        words = f"_{re.sub(r'[^a-z0-9]+', '_', scope.lower())}_"
-        return [
-            name
-            for name, vocabulary in self._vocabularies.items()
-            if any(f"_{word.lower()}_" in words for word in (name, *vocabulary.scopes))
-        ]
+        return vocabularies_for(scope, self._vocabularies)
 
     def conclude(self, summaries: Mapping[str, int], outside: Mapping[str, int]) -> Conclusion:
         count = sum(summaries.values())
@@ -122,7 +117,7 @@ class SemanticConformance(Check[SemanticOptions, int]):
 
 
 def _word_and_allowed(statement: Statement, vocabulary: Vocabulary) -> tuple[object, list[str]]:
-    layers = [statement.layer] if statement.layer else _LAYERS
+    layers = [statement.layer] if statement.layer else LAYERS
     allowed = [word for layer in layers for word in getattr(vocabulary, layer)]
     if "situation" in layers and statement.predicate == "activity":
         return statement.value, vocabulary.situation

@@ -1,1 +1,62 @@
-"""The `labtrust` command."""
+"""The `labtrust` command. Exit 0: fine. 1: a check failed. 2: unusable input."""
+
+import functools
+from collections.abc import Callable
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from labtrust import __version__
+from labtrust.errors import InputError
+
+COMMANDS = (
+    *("init", "run", "validate", "checks", "validate-policy", "keygen", "export", "verify", "diff"),
+    *("run-study", "run-benchmark", "make-plots", "reproduce"),
+)
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # it would print local variables, keys among them
+    rich_markup_mode=None,
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"labtrust {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Compliance as tests. Exit 0: fine. 1: a check failed. 2: unusable input."""
+
+
+def _with_one_message(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            command(**options)
+        except (InputError, OSError) as error:
+            from labtrust.report.overview import printable
+
+            typer.echo(f"Error: {printable(str(InputError.of(error)))}", err=True)
+            raise typer.Exit(2) from None
+
+    return run
+
+
+for _name in COMMANDS:
+    _module = _name.replace("-", "_")
+    _command = getattr(import_module(f"{__name__}.{_module}"), _module)
+    app.command(_name)(_with_one_message(_command))
+
+
+def main() -> None:
+    app(prog_name="labtrust")

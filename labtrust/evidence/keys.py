@@ -33,6 +33,10 @@ def fingerprint(public_key: bytes) -> str:
     return digest(public_key)
 
 
+def did_of(public_key: bytes) -> str:
+    return f"did:labtrust:{fingerprint(public_key)[:16]}"
+
+
 @dataclass(frozen=True)
 class SigningKey:
     seed: bytes = field(repr=False)
@@ -70,7 +74,7 @@ class SigningKey:
 
     @property
     def did(self) -> str:
-        return f"did:labtrust:{self.fingerprint[:16]}"
+        return did_of(self.public)
 
     def sign(self, message: bytes) -> bytes:
         return self._key.sign(message).signature

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from labtrust.documents import Document, Many, Model, mistake
 from labtrust.errors import InputError
-from labtrust.evidence.keys import PRIVATE_MARK, SigningKey, decode_base64
+from labtrust.evidence.keys import PRIVATE_MARK, SigningKey, decode_base64, did_of
 from labtrust.files import read_bytes
 
 _PRIVATE = "this is a private key; trust needs the public one, which `labtrust keygen` prints"
@@ -76,10 +76,12 @@ class Trust:
 
     @classmethod
     def of_project(cls, key: SigningKey | None) -> Self:
-        if key is None:
-            return cls()
-        own = TrustedKey(key=key.public)
-        return cls({key.did: [own]}, own, "the project's own key")
+        return cls.of_key(key.public, "the project's own key") if key else cls()
+
+    @classmethod
+    def of_key(cls, public_key: bytes, source: str) -> Self:
+        own = TrustedKey(key=public_key)
+        return cls({did_of(public_key): [own]}, own, source)
 
     @classmethod
     def read(cls, path: Path) -> Self:

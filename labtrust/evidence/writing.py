@@ -59,14 +59,15 @@ class GraphWriter:
     def entity(
         self,
         name: str,
-        artifact_type: str,
+        artifact_type: str | None,
         content_hash: str | None = None,
         generated_by: str | None = None,
         derived_from: Iterable[str] = (),
         label: str | None = None,
     ) -> Term:
         entity = self._described(name, terms.ENTITY, label)
-        self.add(entity, terms.ARTIFACT_TYPE, literal(artifact_type))
+        if artifact_type:
+            self.add(entity, terms.ARTIFACT_TYPE, literal(artifact_type))
         if content_hash:
             self.add(entity, terms.CONTENT_HASH, literal(content_hash))
         if generated_by:

@@ -1,0 +1,182 @@
+"""The one pass over a bundle: parse it once, and let every selected check examine it."""
+
+import gc
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from labtrust.audit.locating import MissingEvidenceError, Source
+from labtrust.checks import plugins, registry
+from labtrust.checks.base import Check, Context, Examination, Finding, Severity
+from labtrust.documents import Document
+from labtrust.errors import InputError
+from labtrust.evidence import terms
+from labtrust.evidence.bundle import Bundle, BundleFiles
+from labtrust.evidence.provenance import parse_time
+
+AnyCheck = Check[Any, Any]
+
+
+@dataclass(slots=True)
+class Examined:
+    """All that is kept of a bundle."""
+
+    name: str
+    inputs: Sequence[tuple[str, str]] = ()
+    """Each file's name and hash."""
+    unusable: Finding | None = None
+    """Why no check could read it."""
+    in_period: bool = True
+    simulated: bool = False
+    context_id: str | None = None
+    context_ids: Sequence[str] = ()
+    sizes: Sequence[int] = ()
+    """In the order of the record's `Metrics`."""
+    results: dict[str, Examination[Any] | Finding] = field(default_factory=dict)
+    """By check; a lone finding is the error that stopped it."""
+
+
+class Examiner:
+    """Examines batches of bundles, here or, pickled, in another process."""
+
+    def __init__(
+        self,
+        options: Mapping[str, Mapping[str, Any]],
+        context: Context,
+        timezone: str | None,
+        period: tuple[datetime | None, datetime | None],
+    ) -> None:
+        self._arguments = (options, context, timezone, period)
+        self._timezone = ZoneInfo(timezone) if timezone else None
+        self._period = period
+        self._last: Bundle | None = None
+        self.checks: dict[str, AnyCheck] = {}
+        self.unusable: dict[str, InputError] = {}
+        """The checks that could not be prepared."""
+        for name, given in options.items():
+            try:
+                check = registry.find(name)
+                parsed = Document(f"options of {name}", given).parse(check.options_model)
+                self.checks[name] = check(parsed, context)
+            except InputError as error:
+                self.unusable[name] = error
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuilt, (self._pickled,)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        options, *rest = self._arguments
+        usable = {name: options[name] for name in self.checks}
+        return pickle.dumps((plugins.loaded(), (usable, *rest)))
+
+    def __call__(self, batch: Sequence[Source | BundleFiles]) -> list[Examined]:
+        with _without_cycle_collection():
+            return [self._examine(source) for source in batch]
+
+    def parsed(self, source: Source | BundleFiles) -> Bundle:
+        """Parses a bundle again, unless it is the last one read: one huge graph is read once."""
+        if self._last is None or self._last.name != source.name:
+            files = source.read() if isinstance(source, Source) else source
+            with _without_cycle_collection():
+                self._last = Bundle(files, self._timezone)
+        return self._last
+
+    def _examine(self, source: Source | BundleFiles) -> Examined:
+        examined = Examined(source.name)
+        try:
+            files = source.read() if isinstance(source, Source) else source
+            examined.inputs = [(file.name, file.sha256) for file in files.files()]
+            bundle = self._last = Bundle(files, self._timezone)
+        except InputError as error:
+            examined.unusable = as_finding(error, source.name)
+            return examined
+        main = bundle.main
+        examined.in_period = self._in_period(bundle)
+        examined.simulated = bundle.simulated
+        examined.context_id = main.context_id
+        examined.context_ids = [e.body.context_id for e in main.envelopes if e.body.context_id]
+        examined.sizes = (
+            sum(len(file.data) for file in files.main.envelopes),
+            sum(len(file.data) for file in files.main.prov),
+            *map(len, (main.prov.entities, main.prov.activities, main.prov.agents)),
+            len({entity for entity, _, _ in main.registry}),
+        )
+        for name, check in self.checks.items():
+            if examined.in_period or check.across_bundles:
+                examined.results[name] = _placed(check, bundle)
+        for name, cause in self.unusable.items():
+            examined.results[name] = as_finding(cause, bundle.name)
+        return examined
+
+    def _in_period(self, bundle: Bundle) -> bool:
+        """A bundle is left out only if every date in it is on the same side of the period."""
+        since, until = self._period
+        if since is None and until is None:
+            return True
+        written = [envelope.body.created_at or "" for envelope in bundle.envelopes]
+        for predicate in (terms.STARTED_AT, terms.ENDED_AT):
+            written += map(terms.text_of, bundle.graph.inverse(predicate))
+        parsed = [parse_time(text, self._timezone) for text in written]
+        times = [time for time in parsed if isinstance(time, datetime)]
+        if not times or len(times) < len(parsed):
+            return True
+        return (since is None or max(times) >= since) and (until is None or min(times) < until)
+
+
+def as_finding(error: InputError, bundle: str | None = None) -> Finding:
+    missing = isinstance(error, MissingEvidenceError) and bundle is not None
+    code = "evidence_missing" if missing else "input_unusable"
+    outcome: Severity = "unproven" if missing else "error"
+    message = f"line {error.line}: {error.cause}" if error.line else error.cause
+    file = None if error.file is None else str(error.file)
+    return Finding(code, message, file=file, bundle=bundle, outcome=outcome)
+
+
+def _placed(check: AnyCheck, bundle: Bundle) -> Examination[Any] | Finding:
+    """Examine a bundle, and make each finding say where it is."""
+    try:
+        result = check.examine(bundle)
+    except InputError as error:
+        return as_finding(error, bundle.name)
+    if not result.examined and not result.findings:
+        cause = "the bundle holds nothing for this check to examine"
+        result.findings = [Finding("nothing_examined", cause, outcome="unproven")]
+    if result.findings:
+        main = bundle.main
+        result.findings = [
+            replace(
+                found,
+                bundle=bundle.name,
+                file=found.file or main.file_of(),
+                context_id=found.context_id or main.context_id,
+            )
+            for found in result.findings
+        ]
+    return result
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A graph's index has no cycles, and the collector would walk it again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@lru_cache(maxsize=1)
+def _rebuilt(pickled: bytes) -> Examiner:
+    """A worker prepares its checks once, however many batches it is sent."""
+    loaded, arguments = pickle.loads(pickled)
+    for plugin in loaded:
+        plugins.load(plugin)
+    return Examiner(*arguments)

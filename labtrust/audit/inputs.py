@@ -1,0 +1,132 @@
+"""Reads all that an audit needs besides evidence, and keeps the hash of each file."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from labtrust import shipped
+from labtrust.audit.plan import Plan
+from labtrust.audit.record import Input
+from labtrust.checks import registry
+from labtrust.documents import read_json
+from labtrust.errors import InputError, unknown
+from labtrust.evidence.bundle import File
+from labtrust.evidence.trust import Trust
+from labtrust.files import read_bytes
+from labtrust.rules.policy import Policy
+
+Role = Literal["spec", "evidence", "trust", "policy", "shapes", "results"]
+
+
+def option_file(root: Path, name: str) -> Path:
+    """Where a file that a check's options name is."""
+    if not name.startswith(shipped.BUILTIN):
+        return root / name
+    builtins = {f"{shipped.BUILTIN}{file.stem}": file for file in shipped.SHAPES.glob("*.ttl")}
+    if name not in builtins:
+        raise InputError(unknown("shapes", name, sorted(builtins)))
+    return builtins[name]
+
+
+class Inputs:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._hashes: dict[str, tuple[Role, str]] = {}
+        named: list[tuple[Role, str | None]] = [
+            ("spec", plan.spec),
+            ("results", plan.results),
+            ("evidence", plan.evidence.log),
+        ]
+        for role, name in named:
+            if name and (plan.root / name).is_file():
+                self._note(role, [plan.root / name])
+
+    def policy(self) -> Policy:
+        overlay = self._plan.policy
+        policy = Policy(self._plan.root / overlay if overlay else None)
+        self._hashes[f"{shipped.BUILTIN}policy"] = ("policy", Policy().fingerprint)
+        self._note("policy", policy.files)
+        return policy
+
+    def trust(self, path: Path) -> Trust:
+        trust = Trust.read(path)
+        self._note("trust", trust.files)
+        return trust
+
+    def file(self, role: Role, name: str) -> File:
+        path = option_file(self._plan.root, name)
+        known_as = f"{name}.ttl" if name.startswith(shipped.BUILTIN) else name
+        file = File(known_as, read_bytes(path, name))
+        self._hashes[name] = (role, file.sha256)
+        return file
+
+    def option_files(
+        self, checks: Collection[str]
+    ) -> tuple[dict[str, File], dict[str, InputError]]:
+        """The files that the checks' options name, and why any check cannot have its own."""
+        files: dict[str, File] = {}
+        errors = {}
+        for check in checks:
+            try:
+                options = registry.find(check).options_model.model_validate(
+                    self._plan.checks[check]
+                )
+                files |= {name: self.file("shapes", name) for name in options.files()}
+            except InputError as error:
+                errors[check] = error
+            except ValidationError:
+                continue  # preparing the check gives the better message
+        return files, errors
+
+    def performance(self) -> dict[str, Any]:
+        """The step timings that a pipeline left beside its envelope. No check reads them."""
+        envelope = next(iter(self._plan.evidence.envelopes), "")
+        prefix, marker, _ = envelope.rpartition("_envelope")
+        with suppress(InputError):
+            data = read_json(self._plan.root / f"{prefix}_metrics.json").data if marker else None
+            if isinstance(data, dict) and self._plan.kind == "pipeline":
+                return {key: data[key] for key in ("total_ms", "steps") if key in data}
+        return {}
+
+    def add_evidence(self, files: Iterable[tuple[str, str]]) -> None:
+        for name, sha256 in files:
+            self._hashes[name] = ("evidence", sha256)
+
+    def listed(self) -> list[Input]:
+        return [
+            Input(path=path, role=role, sha256=sha256)
+            for path, (role, sha256) in self._hashes.items()
+        ]
+
+    def _note(self, role: Role, paths: Iterable[Path]) -> None:
+        for path in paths:
+            with path.open("rb") as file:
+                name = Path(os.path.relpath(path, self._plan.root)).as_posix()
+                self._hashes[name] = (role, hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def moved_paths(plan: Plan, root: Path) -> Plan:
+    """The plan for evidence under `root`, with its trust, policy and shapes left where they are."""
+
+    def moved(name: str) -> str:
+        return name if name.startswith(shipped.BUILTIN) else (plan.root / name).as_posix()
+
+    def with_moved(value: Any, files: list[str]) -> Any:
+        if isinstance(value, list):
+            return [with_moved(item, files) for item in value]
+        return moved(value) if value in files else value
+
+    checks = {}
+    for name, given in plan.checks.items():
+        files = registry.find(name).options_model.model_validate(given).files()
+        checks[name] = {option: with_moved(value, files) for option, value in given.items()}
+    named = {
+        "trust": plan.trust and moved(plan.trust),
+        "policy": plan.policy and moved(plan.policy),
+    }
+    return plan.model_copy(update={**named, "root": root, "checks": checks})

@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def checks(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[CHECK]...", help="Default: all of them.")
+    ] = None,
+    plugin: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Python that defines your own checks.")
+    ] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Write tables.")] = False,
+) -> None:
+    """List the checks: what each shows, what it cannot show, its options and its finding codes."""
+    from labtrust.checks import plugins, registry
+    from labtrust.report.manual import as_markdown, as_text
+
+    for file in plugin or ():
+        plugins.load(file)
+    found = [registry.find(name) for name in names or registry.names()]
+    typer.echo((as_markdown if markdown else as_text)(found), nl=False)

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def keygen(
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to keep it. Default: .labtrust/")
+    ] = None,
+) -> None:
+    """Make the project's signing key, or show the public part of the one that it has."""
+    from labtrust.evidence import keys
+
+    folder = out or keys.key_folder()
+    path = os.path.relpath(folder / keys.KEY_FILE)
+    existed = (folder / keys.KEY_FILE).exists()
+    key = keys.create_key(folder)
+    said = [
+        f"Kept the key that is in {path}." if existed else f"Made a key in {path}; git ignores it.",
+        f"In CI, put that file's text in the secret {keys.KEY_VARIABLE}.",
+        f"Fingerprint: {key.fingerprint}",
+    ]
+    if os.environ.get(keys.KEY_VARIABLE):
+        said.insert(1, f"{keys.KEY_VARIABLE} is set, and is used in place of this key.")
+    # Comments, so that the whole output is a signers file.
+    typer.echo("".join(f"# {line}\n" for line in said) + key.signers_yaml(), nl=False)

@@ -1,0 +1,32 @@
+"""What `validate` and `run` print."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import typer
+
+from labtrust.audit.record import FAILING, Record, ScenarioRecord
+from labtrust.report.text import failure_text, summary_lines
+from labtrust.report.writing import HTML_FILE
+
+
+def print_failures(scenarios: Iterable[ScenarioRecord]) -> None:
+    for scenario in scenarios:
+        said = []
+        for name, check in scenario.checks.items():
+            # An unusable file stops every check in the same way; once is enough.
+            if check.outcome in FAILING and (
+                check.outcome != "error" or check.findings not in said
+            ):
+                said.append(check.findings)
+                typer.echo(failure_text(scenario, name) + "\n")
+
+
+def print_record(record: Record, directory: Path | None) -> None:
+    print_failures(record.scenarios)
+    typer.echo("\n".join(summary_lines(record)))
+    if directory:
+        typer.echo(f"Report: {os.path.relpath(directory / HTML_FILE)}")
+    else:
+        typer.echo("Nothing was written, since the run is sealed. --out DIR writes a new one.")

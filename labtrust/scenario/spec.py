@@ -1,0 +1,191 @@
+"""A scenario's spec, and the plan that audits it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from labtrust import shipped
+from labtrust.audit import verdicts
+from labtrust.audit.inputs import option_file
+from labtrust.audit.locating import locate
+from labtrust.audit.plan import EvidencePaths, Plan, Text, Waiver
+from labtrust.checks import plugins, registry
+from labtrust.documents import Document, Many, Model, mistake
+from labtrust.errors import InputError, unknown
+from labtrust.evidence.trust import Trust
+from labtrust.rules.policy import Policy
+from labtrust.scenario.pipeline_spec import Pipeline
+
+ALL = ("healthcare", "education", "recommendation")
+
+
+def _by_name(checks: Any) -> Any:
+    """`checks` may also be one name, or a list of names and of names with options."""
+    if not isinstance(checks, list | tuple | str):
+        return checks
+    named: dict[str, Any] = {}
+    for entry in [checks] if isinstance(checks, str) else checks:
+        for name, options in entry.items() if isinstance(entry, dict) else [(str(entry), None)]:
+            if name in named:
+                raise mistake(f"the check {name!r} is listed twice")
+            named[name] = options
+    return named
+
+
+def _usable_in_file_names(name: Any) -> Any:
+    text = str(name)
+    if not (text[:1].isalnum() and all(c.isalnum() or c in " _.-" for c in text)):
+        raise mistake("a scenario's name is letters, digits, spaces, `_`, `.` and `-`")
+    return name
+
+
+class Requirements(Model):
+    """What evidence is held to."""
+
+    risk_level: Text | None = None
+    """Runs the checks that policy requires at this level."""
+    checks: Annotated[dict[str, dict[str, Any] | None], BeforeValidator(_by_name)] = {}
+    """Sets options, and adds to what the risk level requires."""
+    waivers: Many[Waiver] = []
+    trust: Text | None = None
+    """A signers file, or a folder of the jhcontext SDK's .pub files. Default: the project's key."""
+    policy: Text | None = None
+    """A policy overlay: a file, or a folder."""
+    plugins: Many[Text] = []
+    """Python files that define checks of your own."""
+    allow_simulated: bool = False
+    """Accept evidence that was made on a simulated clock."""
+
+    @model_validator(mode="after")
+    def _chooses_its_checks(self) -> Self:
+        if not self.risk_level and not self.checks:
+            raise mistake(
+                "evidence never chooses its own checks; give `risk_level`, `checks` or both"
+            )
+        return self
+
+
+class ScenarioSpec(Requirements):
+    scenario: Annotated[str, Field(max_length=100), BeforeValidator(_usable_in_file_names)]
+    description: str | None = None
+    evidence: EvidencePaths | None = None
+    """Files that exist."""
+    pipeline: Pipeline | None = None
+    """Steps to run and record."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.evidence is None) == (self.pipeline is None):
+            raise mistake("a scenario has either `evidence` or `pipeline`")
+        return self
+
+
+@dataclass(frozen=True)
+class Scenario:
+    path: Path
+    spec: ScenarioSpec
+    policy: Policy
+    plan: Plan
+    """Rooted at the spec's folder. A pipeline's is moved to the run directory when it runs."""
+
+
+def builtin_scenario(name: str) -> Path:
+    specs = {file.stem: file for file in sorted(shipped.SCENARIOS.glob("*.yaml"))}
+    if name in specs and "scenario" in Document.read(specs[name]).data:
+        return specs[name]
+    known = [stem for stem, file in specs.items() if "scenario" in Document.read(file).data]
+    raise InputError(unknown("shipped scenario", name, known))
+
+
+def load_scenario(document: Document, path: Path, *, evidence_exists: bool = True) -> Scenario:
+    """Check all that can be checked without reading the evidence."""
+    spec = document.parse(ScenarioSpec)
+    path = path.absolute()
+    evidence = spec.pipeline.evidence(spec.scenario) if spec.pipeline else spec.evidence
+    assert evidence is not None
+    plan, policy = build_plan(
+        document, spec, path.parent, spec.scenario, evidence, simulated=spec.pipeline is not None
+    )
+    kind = "pipeline" if spec.pipeline else "evidence"
+    plan = plan.model_copy(update={"spec": path.name, "kind": kind})
+    if spec.evidence and evidence_exists:
+        try:
+            locate(plan)
+        except InputError as error:
+            raise document.error(str(error), "evidence") from error
+        _require_file(document, path.parent, evidence.expected_ids, "evidence", "expected_ids")
+    return Scenario(path, spec, policy, plan)
+
+
+def build_plan(
+    document: Document,
+    required: Requirements,
+    root: Path,
+    name: str,
+    evidence: EvidencePaths,
+    *,
+    simulated: bool = False,
+) -> tuple[Plan, Policy]:
+    """The plan that holds `evidence` to `required`. Mistakes are placed in `document`."""
+    for key in ("trust", "policy"):
+        _require_file(document, root, getattr(required, key), key)
+    for number, plugin in enumerate(required.plugins):
+        _require_file(document, root, plugin, "plugins", number)
+        plugins.load(root / plugin)
+    if required.trust:
+        Trust.read(root / required.trust)
+    policy = Policy(root / required.policy if required.policy else None)
+    level = required.risk_level and required.risk_level.lower()
+    if level and level not in policy.risk_levels:
+        raise document.error(unknown("risk level", level, policy.risk_levels), "risk_level")
+    by_level = policy.risk_levels[level].checks if level else []
+    applicable = [name for name in by_level if name != "workflow_isolation" or evidence.others]
+    checks = {
+        check: _options(document, root, check, required.checks.get(check) or {})
+        for check in dict.fromkeys([*applicable, *required.checks])
+    }
+    if not checks:
+        raise document.error("policy asks for no check at this level", "risk_level")
+    if "integrity" in checks and (simulated or required.allow_simulated):
+        checks["integrity"] |= {"allow_simulated": True}
+    for number, waiver in enumerate(required.waivers):
+        _check_waiver(document, waiver, number, list(checks))
+    kept = required.model_dump(include={"trust", "policy", "waivers"})
+    plan = Plan(
+        scenario=name, root=root, evidence=evidence, risk_level=level, checks=checks, **kept
+    )
+    return plan, policy
+
+
+def _options(document: Document, root: Path, name: str, given: dict[str, Any]) -> dict[str, Any]:
+    try:
+        check = registry.find(name)
+    except InputError as error:
+        raise document.error(error.cause, "checks", name) from error
+    options = document.validate(check.options_model, given, "checks", name)
+    for file in options.files():
+        _require_file(document, root, file, "checks", name)
+    return options.model_dump(mode="json", exclude_unset=True)
+
+
+def _require_file(document: Document, root: Path, name: str | None, *place: str | int) -> None:
+    try:
+        if name and not option_file(root, name).exists():
+            raise InputError("no such file", name)
+    except InputError as error:
+        raise document.error(str(error), *place) from error
+
+
+def _check_waiver(document: Document, waiver: Waiver, number: int, checks: list[str]) -> None:
+    if waiver.check not in checks:
+        cause = unknown("check of this scenario", waiver.check, checks)
+        raise document.error(cause, "waivers", number, "check")
+    own = registry.find(waiver.check).codes
+    codes = {**own, **verdicts.CODES}
+    if waiver.code in codes and codes[waiver.code].outcome == "error":
+        raise document.error("an error cannot be waived", "waivers", number, "code")
+    # Users' own checks make up their codes as they go.
+    if own and waiver.code not in codes:
+        raise document.error(unknown("finding code", waiver.code, codes), "waivers", number, "code")

@@ -1,0 +1,166 @@
+"""One pytest run's share of labtrust: its specs, its run directory and its settings."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from labtrust.audit.locating import Source, locate
+from labtrust.audit.plan import Plan
+from labtrust.audit.record import ScenarioRecord
+from labtrust.audit.runner import Settings
+from labtrust.errors import InputError
+from labtrust.evidence.keys import SigningKey
+from labtrust.evidence.trust import Trust
+from labtrust.report.overview import printable
+from labtrust.report.text import summary_lines
+from labtrust.report.writing import HTML_FILE
+from labtrust.runs import jobs
+from labtrust.runs.directory import refuse_used
+from labtrust.runs.jobs import EvidenceJob, Job, StudyJob
+from labtrust.runs.shared import Announced, SharedRun
+from pytest_labtrust.ledger import LEDGER
+
+_SESSION = pytest.StashKey["AuditSession"]()
+
+
+def session_of(config: pytest.Config) -> "AuditSession":
+    if _SESSION not in config.stash:
+        config.stash[_SESSION] = AuditSession(config)
+    return config.stash[_SESSION]
+
+
+def message_of(error: InputError | OSError) -> str:
+    return printable(str(InputError.of(error)))
+
+
+class AuditSession:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        # Tests may change directory, so every path is fixed against where pytest was started.
+        self.start = config.invocation_params.dir
+        out, trust = config.option.labtrust_out, config.option.labtrust_trust
+        self._out = self.start / out if out else None
+        self._trust = self.start / trust if trust else None
+        self._run = SharedRun(config.stash[LEDGER].work, self.start, self._out)
+        self._loaded: dict[Path, Job] = {}
+        self._collected: dict[Path, Job] = {}
+        self._plans: dict[Path, list[Plan]] = {}
+        self._sources: dict[tuple[Path, int], list[Source]] = {}
+
+    @property
+    def directory(self) -> Path:
+        return self._run.directory
+
+    @property
+    def key(self) -> SigningKey:
+        return self._run.key
+
+    @property
+    def settings(self) -> Settings:
+        """With the time now, since an earlier test may just have recorded the evidence."""
+        return Settings(trust=self._trust, own_trust=Trust.of_project(self.key))
+
+    def check_options(self) -> None:
+        try:
+            if self._out:
+                refuse_used(self._out)
+            if self._trust:
+                Trust.read(self._trust)
+        except (InputError, OSError) as error:
+            raise pytest.UsageError(message_of(error)) from None
+
+    def shipped_notes(self) -> list[str]:
+        return jobs.shipped_notes(self._config.option.labtrust_spec, self.start)
+
+    def job(self, given: str) -> Job:
+        path = jobs.find_spec(given, self.start)
+        if path not in self._loaded:
+            job = jobs.load_job(given, self.start)
+            jobs.refuse_clashes([*self._loaded.values(), job])
+            self._loaded[path] = job
+        return self._loaded[path]
+
+    def collected(self, job: Job) -> None:
+        self._collected[job.path] = job
+
+    def item_names(self, plan: Plan) -> list[str]:
+        if not self._config.option.labtrust_mutate:
+            return plan.items
+        from labtrust.scenario.mutants import mutant_names
+
+        return [*plan.items, *mutant_names(plan)]
+
+    def audited(self, job: Job, index: int, selected: Collection[str]) -> ScenarioRecord:
+        """One pass for all of a scenario's selected items, whichever of them asks first."""
+        plan = self.plans(job)[index]
+
+        def audit() -> ScenarioRecord:
+            settings = replace(self.settings, only=selected)
+            record = job.audit(plan, lambda: self.produced(job, index), settings)
+            if mutants := settings.selected(self.item_names(plan)[len(plan.items) :]):
+                from labtrust.scenario.mutants import try_mutants
+
+                record.checks |= try_mutants(plan, replace(settings, only=None), mutants)
+            return record
+
+        self._announce()
+        return self._run.record(plan.scenario, audit)
+
+    def produced(self, job: Job, index: int) -> Plan:
+        """A plan whose evidence exists."""
+        plan = self.plans(job)[index]
+        self._run.produce(plan.scenario, lambda: job.produce(index, self.directory, self.key))
+        return plan
+
+    def sources(self, job: Job, index: int) -> list[Source]:
+        if (job.path, index) not in self._sources:
+            is_there = isinstance(job, EvidenceJob)
+            plan = job.plans(Path())[index] if is_there else self.produced(job, index)
+            self._sources[job.path, index] = locate(plan)
+        return self._sources[job.path, index]
+
+    def plans(self, job: Job) -> list[Plan]:
+        if job.path not in self._plans:
+            self._plans[job.path] = job.plans(self.directory)
+        return self._plans[job.path]
+
+    def add(self, plan: Plan, record: ScenarioRecord) -> None:
+        self._announce()
+        self._run.add(plan, record)
+
+    def _announce(self) -> None:
+        def collected() -> Announced:
+            found = self._collected.values()
+            plans = [plan for job in found for plan in self.plans(job)]
+            return Announced(
+                plans=plans,
+                items={plan.scenario: self.item_names(plan) for plan in plans},
+                studies=[job.path for job in found if isinstance(job, StudyJob)],
+            )
+
+        self._run.announce(collected)
+
+    def close(
+        self, session: pytest.Session, ran: Collection[tuple[str, str]], problems: Sequence[str]
+    ) -> list[str]:
+        """Write and seal the run, and make its verdict and pytest's exit code agree."""
+        status = session.exitstatus
+        outside = "Something outside the audit failed in this pytest run."
+        if_green = "The run was interrupted." if status == pytest.ExitCode.INTERRUPTED else outside
+        try:
+            notes = self.shipped_notes()
+            record = self._run.finish(
+                ran, self.settings, problems, notes, if_green if status else None
+            )
+        except (InputError, OSError) as error:
+            session.exitstatus = status or pytest.ExitCode.TESTS_FAILED
+            return [f"ERROR: the run could not be written: {message_of(error)}"]
+        if record is None:
+            return []
+        if not record.overall_passed:
+            session.exitstatus = status or pytest.ExitCode.TESTS_FAILED
+        report = os.path.relpath(self.directory / HTML_FILE, self.start)
+        return [*summary_lines(record), f"Report: {report}"]
