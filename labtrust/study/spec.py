@@ -10,7 +10,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from labtrust import shipped
+from labtrust.audit.inputs import moved_paths
 from labtrust.audit.plan import Gate, Plan
+from labtrust.checks import registry
 from labtrust.documents import Document, Place, explain
 from labtrust.errors import InputError, unknown
 from labtrust.lab.setup import TASKS, Setup
@@ -69,21 +71,23 @@ class Study:
             checks["integrity"] = checks["integrity"] | {"allow_simulated": True}
         expected = [rule for rule in self.spec.expect if rule.applies_to(condition.setup)]
         gates = [gate.gate for gate in self.spec.gates if gate.applies_to(condition.setup)]
-        return Plan(
+        plan = Plan(
             scenario=f"{self.stem}/{condition.id}",
             kind="condition",
-            root=out_dir,
+            root=self.path.parent if self.spec.policy else out_dir,
             spec=str(self.path),
             label=condition.label,
             evidence=condition.files.evidence,
             checks=checks,
-            trust=self.spec.trust and str(self.path.parent / self.spec.trust),
-            policy=self.spec.policy and str(self.path.parent / self.spec.policy),
+            trust=self.spec.trust and (self.path.parent / self.spec.trust).as_posix(),
+            policy=self.spec.policy,
             expect_failure=[name for name in checks if any(name in e.fails for e in expected)],
             gates=list(dict.fromkeys(gates)),
             results=condition.files.results,
             notes=[SMOKE_NOTE] if self.smoke else [],
         )
+        # Files that an overlay's options name, such as shapes, are relative to the spec too.
+        return moved_paths(plan, out_dir) if self.spec.policy else plan
 
 
 def is_study(document: Document) -> bool:
@@ -127,6 +131,8 @@ def load_study(document: Document, path: Path) -> Study:
             raise document.error(f"no such file or folder: {path.parent / name}", key)
     policy = Policy(path.parent / spec.policy if spec.policy else None)
     conditions = _conditions(spec, document)
+    if spec.policy:
+        _check_overlay(policy, path.parent / spec.policy)
     _check_expectations(spec, policy, document)
     _check_gates(spec, conditions, document)
     smoke = os.environ.get(SMOKE_VARIABLE, "").strip().lower() in ("1", "true", "yes", "on")
@@ -179,10 +185,19 @@ def _setup(spec: StudySpec, levels: Mapping[str, Level], document: Document) -> 
         raise document.error(cause, *within, *place) from invalid
 
 
-def _check_expectations(spec: StudySpec, policy: Policy, document: Document) -> None:
+def _check_overlay(policy: Policy, path: Path) -> None:
+    overlay = Document(str(path), None)
     checks = policy.section("study", StudyPolicy).checks
     if not checks:
-        raise document.error("the overlay leaves the study no check to run", "policy")
+        raise overlay.error("a study needs at least one check", "study", "checks")
+    for name, options in checks.items():
+        if name not in registry.names():
+            raise overlay.error(unknown("check", name, registry.names()), "study", "checks")
+        overlay.validate(registry.find(name).options_model, options, "study", "checks", name)
+
+
+def _check_expectations(spec: StudySpec, policy: Policy, document: Document) -> None:
+    checks = policy.section("study", StudyPolicy).checks
     for number, rule in enumerate(spec.expect):
         for name in rule.fails:
             if name not in checks:

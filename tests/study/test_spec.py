@@ -146,12 +146,30 @@ def test_expectations_add_up_and_gates_apply_where_they_say():
 def test_policy_and_trust_are_relative_to_the_spec():
     path = spec_file("études 1/s.yaml", policy="overlay.yaml", trust="signers.yaml")
     path.with_name("signers.yaml").touch()
-    path.with_name("overlay.yaml").write_text("study: {checks: {replace: {integrity: {}}}}")
+    path.with_name("overlay.yaml").write_text(
+        "study: {checks: {replace: {integrity: {}, shacl: {shapes: [builtin:prov, mine.ttl]}}}}"
+    )
     made = read_study(path)
     plan = made.plan(made.conditions[0], Path("out"))
-    assert plan.checks == {"integrity": {"allow_simulated": True}}
+    shapes = ["builtin:prov", path.with_name("mine.ttl").absolute().as_posix()]
+    assert plan.checks == {"integrity": {"allow_simulated": True}, "shacl": {"shapes": shapes}}
+    assert plan.root == Path("out")
     assert (plan.root / plan.trust).samefile("études 1/signers.yaml")
     assert (plan.root / plan.policy).samefile("études 1/overlay.yaml")
+
+
+@pytest.mark.parametrize(
+    ("checks", "message"),
+    [
+        ("{replace: {}}", "at least one check"),
+        ("{shackle: {}}", "did you mean 'shacl'"),
+        ("{shacl: {shape: a.ttl}}", "did you mean 'shapes'"),
+    ],
+)
+def test_a_mistake_in_the_overlay_is_found_before_anything_runs(checks, message):
+    Path("overlay.yaml").write_text(f"study: {{checks: {checks}}}")
+    with pytest.raises(InputError, match=rf"overlay\.yaml: study\.checks.*{message}"):
+        study(policy="overlay.yaml")
 
 
 @pytest.mark.parametrize(("value", "episodes"), [("1", 1), ("0", 2), ("", 2)])

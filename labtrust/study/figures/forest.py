@@ -25,9 +25,10 @@ def effects_forest(tables: Tables, sheet: Sheet) -> Figure:
         sheet.nothing(axes, "No axis has two values, so there is nothing to compare")
         return figure
     names = _row_names(fullest)
-    episodes = max(fullest.numbers("n"))
+    counts = [int(n) for table in metrics for n in table.numbers("n") if n] or [0]
+    episodes = " to ".join(map(str, sorted({min(counts), max(counts)})))
     caption = (
-        f"{fullest.texts('design')[0].capitalize()} differences, n = {episodes:.0f} or fewer, "
+        f"{fullest.texts('design')[0].capitalize()} differences, n = {episodes}, "
         "averaged over the other axes. A filled mark's interval excludes zero. "
         "A \N{MULTIPLICATION SIGN} B is how much the effect of A changes with B."
     )

@@ -14,10 +14,10 @@ COINCIDENT = 0.07
 POINT_RADIUS = 0.06
 LINE_HEIGHT = 0.14
 PADDING = 0.03
-# Never straight left or right, where a line would hide in the point's error bar.
+# Always aslant: a level or upright line would hide in the point's error bars.
 DIRECTIONS = [
     (cos(radians(angle)), sin(radians(angle) * side))
-    for angle in (65, 115, 90, 45, 135, 25, 155)
+    for angle in (40, 140, 20, 160, 65, 115)
     for side in (1, -1)
 ]
 
@@ -37,45 +37,43 @@ class Box(NamedTuple):
         across = self.left < other.right and other.left < self.right
         return across and self.bottom < other.top and other.bottom < self.top
 
-    def nearest(self, point: Point) -> Point:
-        x, y = point
-        return min(max(x, self.left), self.right), min(max(y, self.bottom), self.top)
-
 
 class Label(NamedTuple):
     text: str
     anchor: Point
-    edge: Point
-    """Where the line from the anchor ends."""
     centre: Point
 
 
 def place_labels(points: Mapping[int, Point], panel: Point) -> Iterator[Label]:
-    """Each label takes the nearest free place, one whose line crosses no label if it can."""
-    marks = [Box.around(point, POINT_RADIUS, POINT_RADIUS) for point in points.values()]
+    """Each label takes the nearest free place, one whose line crosses nothing if it can."""
+    marks = [_dot(point, POINT_RADIUS) for point in points.values()]
     labels: list[Box] = []
     lines: list[Box] = []
     for anchor, numbers in _clusters(points).items():
         text = fill(_runs(numbers), 22)
         size = (text_width(text) / 2 + PADDING, LINE_HEIGHT * (text.count("\n") + 1) / 2 + PADDING)
+        obstacles = labels + [mark for mark in marks if not mark.touches(_dot(anchor, COINCIDENT))]
         best = None
         for centre in _places(anchor, size, panel):
             box = Box.around(centre, *size)
             if any(map(box.touches, marks + labels)):
                 continue
-            line = _along(anchor, box.nearest(anchor))
+            line = _along(anchor, centre)
             crossings = any(map(box.touches, lines)) or any(
-                dot.touches(label) for dot in line for label in labels
+                dot.touches(other) for dot in line for other in obstacles
             )
             if best is None or not crossings:
                 best = centre
             if not crossings:
                 break
         centre = best or anchor
-        box = Box.around(centre, *size)
-        labels.append(box)
-        lines += _along(anchor, box.nearest(anchor))
-        yield Label(text, anchor, box.nearest(anchor), centre)
+        labels.append(Box.around(centre, *size))
+        lines += _along(anchor, centre)
+        yield Label(text, anchor, centre)
+
+
+def _dot(centre: Point, radius: float) -> Box:
+    return Box.around(centre, radius, radius)
 
 
 def _clusters(points: Mapping[int, Point]) -> dict[Point, list[int]]:
@@ -108,4 +106,4 @@ def _along(start: Point, end: Point) -> list[Box]:
     """A line, as dots close enough that no label fits between two."""
     steps = int(dist(start, end) / 0.05) + 1
     (x, y), run, rise = start, end[0] - start[0], end[1] - start[1]
-    return [Box.around((x + run * n / steps, y + rise * n / steps), 0, 0) for n in range(steps)]
+    return [_dot((x + run * n / steps, y + rise * n / steps), 0) for n in range(steps)]

@@ -76,14 +76,14 @@ def _scatter(tables: Tables, name: str, sheet: Sheet, title: str, x: Scale, y: S
     for row, line in enumerate(key):
         at = (1 + 0.25 / panel[0], 1 - (row + 0.5) * LINE / panel[1])
         axes.text(*at, line, transform=axes.transAxes, va="center", size=SMALL)
-    _label(axes, named, panel, theme.faint_ink, theme.paper)
+    _label(axes, named, panel, theme.ink, theme.paper)
     return figure
 
 
 def _draw(axes: Axes, spots: list[Spot], front: list[Spot], sheet: Sheet) -> None:
     theme = sheet.theme
     _, xs, ys, x_errors, y_errors = zip(*spots, strict=True)
-    axes.errorbar(xs, ys, y_errors, x_errors, fmt="none", ecolor=theme.main, elinewidth=0.8)
+    axes.errorbar(xs, ys, y_errors, x_errors, fmt="none", ecolor=theme.main, elinewidth=0.9)
     axes.scatter(xs, ys, s=30, c=theme.paper, edgecolors=theme.ink, linewidths=0.9, zorder=3)
     _, xs, ys, _, _ = zip(*front, strict=True)
     axes.step(xs, ys, "D--", where="post", color=theme.accent, linewidth=1.1, zorder=4)
@@ -101,11 +101,9 @@ def _label(axes: Axes, spots: list[Spot], panel: Point, ink: str, paper: str) ->
         )
         for spot in spots
     }
-    backing = {"facecolor": paper, "edgecolor": "none", "pad": 0.6, "alpha": 0.85}
+    backing = {"facecolor": paper, "edgecolor": "none", "pad": 0.8}
     for label in place_labels(inches, panel):
-        anchor, edge, centre = (
-            (x / panel[0], y / panel[1]) for x, y in (label.anchor, label.edge, label.centre)
-        )
-        axes.plot(*zip(anchor, edge, strict=True), transform=axes.transAxes, c=ink, linewidth=0.5)
+        anchor, centre = ((x / panel[0], y / panel[1]) for x, y in (label.anchor, label.centre))
+        axes.plot(*zip(anchor, centre, strict=True), transform=axes.transAxes, c=ink, linewidth=0.5)
         text = axes.text(*centre, label.text, transform=axes.transAxes, size=SMALL, bbox=backing)
         text.set(ha="center", va="center", zorder=5)

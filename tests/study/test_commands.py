@@ -1,0 +1,147 @@
+import json
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from labtrust import shipped
+from labtrust.cli import app
+from labtrust.runs.directory import read_plans
+from labtrust.study import plots, progress
+from tests.study.studies import contents, invented, read, spec_file
+
+
+def labtrust(command, exit_code=0):
+    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+    assert result.exit_code == exit_code, result.output
+    return result.output
+
+
+@pytest.fixture
+def one_figure(monkeypatch):
+    """Drawing has its own tests."""
+    monkeypatch.setattr(plots, "DRAWINGS", plots.DRAWINGS[-1:])
+
+
+def test_a_study_is_simulated_and_later_drawn_audited_and_sealed(one_figure):
+    spec_file(episodes=1, gates={"metric": "unsafe_releases", "at_most": 0})
+    assert "Next: labtrust make-plots --run 'my run'" in labtrust(
+        "run-study --spec study.yaml --out 'my run'"
+    )
+    assert "kept 2 already" in labtrust("run-study --spec study.yaml --out 'my run' --resume")
+    labtrust("make-plots --run 'my run'")
+    labtrust("validate 'my run'", exit_code=1)
+    controlled, uncontrolled = read("my run/validation_report.json")["scenarios"]
+    assert controlled["checks"]["overall_passed"]["passed"]
+    assert uncontrolled["checks"]["gate_unsafe_releases_at_most_0"]["outcome"] == "fail"
+
+    sealed = contents("my run")
+    assert "sealed" in labtrust("run-study --spec study.yaml --out 'my run' --resume", 2)
+    assert "sealed" in labtrust("run-benchmark --task qc_cascade --log 'my run/x/log'", 2)
+    assert "with --out" in labtrust("make-plots --run 'my run'", 2)
+    labtrust("make-plots --run 'my run' --out paper --theme bw")
+    assert Path("paper/figures/data_tables/paper_table.md").exists()
+    assert contents("my run") == sealed
+
+
+@pytest.mark.parametrize("lost", ["evidence/cond_0/episode_000001", "evidence/cond_0", "logs"])
+def test_the_audit_of_a_study_notices_what_is_gone(lost):
+    spec_file(ablations={"load": 0.5})
+    labtrust("run-study --spec study.yaml --out out")
+    shutil.rmtree(Path("out", lost))
+    assert CliRunner().invoke(app, ["validate", "out"]).exit_code in (1, 2)
+    assert not read("out/validation_report.json")["overall_passed"]
+
+
+def test_the_shipped_study_of_load_meets_its_own_expectations(monkeypatch):
+    monkeypatch.setenv("LABTRUST_REPRO_SMOKE", "1")
+    said = labtrust("run-study --spec load_vs_dual_approval.yaml --out out")
+    assert "shipped study" in said
+    assert "Smoke run" in said
+    assert read("out/manifest.json")["study_spec_path"].startswith(str(shipped.SCENARIOS))
+    assert "Smoke run" in labtrust("validate out")
+
+
+def test_reproduce_draws_two_tasks_and_can_be_audited(one_figure, monkeypatch):
+    monkeypatch.setenv("LABTRUST_REPRO_SMOKE", "1")
+    assert "Smoke run" in labtrust("reproduce --profile minimal --seed-base 5")
+    (out,) = Path("runs").glob("repro_minimal_*")
+    for name, task in (("taska", "throughput_sla"), ("taskc", "qc_cascade")):
+        manifest = read(out / name / "manifest.json")
+        assert (manifest["task"], manifest["seed_base"], manifest["episodes"]) == (task, 5, 1)
+        assert manifest["study_spec"]["episodes"] == 2
+        for page in (
+            "RUN_SUMMARY.md",
+            "figures/RUN_REPORT.md",
+            "figures/data_tables/paper_table.md",
+        ):
+            assert "Smoke run" in (out / name / page).read_text("utf-8")
+    assert len(read_plans(out)) == 8
+    assert "another study" in labtrust(f"reproduce --profile full --seed-base 5 --out {out}", 2)
+    assert "another run" in labtrust(f"run-study --spec trust_ablations.yaml --out {out}", 2)
+    labtrust(f"reproduce --profile minimal --seed-base 5 --out {out} --resume")
+    labtrust(f"validate {out}")
+
+
+def test_run_benchmark_gives_a_studys_episodes_and_needs_no_key():
+    options = "--task qc_cascade --episodes 1 --seed 7 --timing simulated --set rbac=Coarse"
+    labtrust(f"run-benchmark {options} --set load=0.5 --log log.jsonl")
+    assert sorted(contents(".")) == ["log.jsonl", "results.json"]
+    spec_file(task="qc_cascade", episodes=1, ablations={"rbac": "coarse", "load": 0.5})
+    labtrust("run-study --spec study.yaml --out out --timing simulated")
+    assert read("results.json") == read("out/results/cond_0/results.json")
+    assert Path("log.jsonl").read_bytes() == Path("out/logs/cond_0/episodes.jsonl").read_bytes()
+
+
+def test_run_benchmarks_other_options_reach_the_results():
+    Path("overlay.yaml").write_text(json.dumps({"study": {"checks": {"shacl": {}}}}))
+    options = "--set agents=4 --coord-method market_auction --injection none --policy overlay.yaml"
+    labtrust(f"run-benchmark --task coord_risk --episodes 1 {options} --out a/b.json")
+    results = read("a/b.json")
+    config = results["config"]
+    assert (config["coord_method"], config["injection_id"]) == ("market_auction", "none")
+    assert results["policy_fingerprint"] != results["policy_versions"]["shipped"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("run-benchmark --task qc_cascad", "did you mean 'qc_cascade'"),
+        ("run-benchmark --task qc_cascade --set rbac", "expected AXIS=VALUE"),
+        ("run-benchmark --task qc_cascade --set lode=2", "did you mean 'load'"),
+        ("run-benchmark --task qc_cascade --set load=1 --set load=2", "given twice"),
+        ("run-benchmark --task qc_cascade --set load=nan", "load: expected a"),
+        ("run-benchmark --task qc_cascade --episodes 0", "must be from 1 to 500,000"),
+        ("run-benchmark --task qc_cascade --log results.json", "the same file"),
+        ("run-benchmark --task qc_cascade --out .", "found a folder"),
+        ("run-study --spec nothing.yaml --out out", "nothing.yaml: no such file"),
+        ("make-plots --run nowhere", "nowhere: no such folder"),
+        ("make-plots --run .", "no study is here"),
+        ("reproduce --profile minimum", "did you mean 'minimal'"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(command, message):
+    (line,) = labtrust(command, exit_code=2).splitlines()
+    assert message in line
+    assert not list(Path().iterdir())
+
+
+def test_figures_are_not_put_into_another_study():
+    invented(lambda *_: {}, "one")
+    invented(lambda *_: {}, "two")
+    assert "holds another study" in labtrust("make-plots --run one --out two", 2)
+
+
+def test_a_long_run_says_how_far_it_is(monkeypatch, capsys):
+    assert list(progress.with_progress("ab", 2)) == ["a", "b"]
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
+    assert list(progress.with_progress("ab", 2)) == ["a", "b"]
+    assert capsys.readouterr().err.splitlines()[0] == "Simulated 1 of 2 episodes"
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert list(progress.with_progress("ab", 2)) == ["a", "b"]
+    assert "Simulating" in capsys.readouterr().err
