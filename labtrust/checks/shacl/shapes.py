@@ -1,0 +1,162 @@
+"""Shape files, read as one graph."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from labtrust.checks.shacl import vocabulary
+from labtrust.checks.shacl.vocabulary import FIRST, NIL, OWL, REST, SH, sh
+from labtrust.errors import InputError
+from labtrust.evidence import rdf
+from labtrust.evidence.bundle import File
+from labtrust.evidence.graph import Graph, reachable
+from labtrust.evidence.terms import RDF, RDFS, TYPE, Term, is_blank, name_of, text_of
+from labtrust.files import as_text
+
+Triple = Sequence[Term]
+_COMMENT = re.compile(r"(^|\s)#.*")
+_REGEX_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|.", re.DOTALL)
+
+
+class Shapes:
+    def __init__(self, files: Iterable[File]) -> None:
+        self.graph = Graph()
+        self.written: dict[File, list[Triple]] = {}
+        self._origins: dict[Term, File] = {}
+        self._prefixes: dict[File, dict[str, str]] = {}
+        for number, file in enumerate(files):
+            prefixes = self._prefixes[file] = {}
+            # Shipped shapes are Turtle, and are named with no suffix.
+            name = f"{file.name}.ttl" if re.fullmatch(r"builtin:[\w-]+", file.name) else file.name
+            triples = list(rdf.triples(file.data, name, prefixes, f"shapes{number}"))
+            self.written[file] = triples
+            self.graph.add(triples)
+            self.graph.prefixes |= prefixes
+            for subject, _, _ in triples:
+                self._origins.setdefault(subject, file)
+        self.graph.prefixes = {"sh": SH, "rdf": RDF} | self.graph.prefixes
+
+    def values(self, shape: Term, parameter: str) -> Sequence[Term]:
+        return self.graph.objects(shape, sh(parameter))
+
+    def one(self, shape: Term, parameter: str) -> Term | None:
+        return next(iter(self.values(shape, parameter)), None)
+
+    def is_set(self, shape: Term, parameter: str) -> bool:
+        return any(text_of(value) in ("true", "1") for value in self.values(shape, parameter))
+
+    def having(self, *parameters: str) -> list[Term]:
+        return list({node: None for name in parameters for node in self.graph.edges(sh(name))})
+
+    def is_described(self, node: Term) -> bool:
+        return node in self._origins
+
+    def items(self, head: Term) -> list[Term]:
+        """The members of an RDF list. Raises ValueError if it is not one."""
+        members: dict[Term, Term] = {}
+        while head != NIL:
+            if head in members:
+                raise ValueError("the list never ends")
+            (members[head],) = self.graph.objects(head, FIRST)
+            (head,) = self.graph.objects(head, REST)
+        return list(members.values())
+
+    def nested(self, shape: Term) -> list[Term]:
+        """The shapes that `shape` refers to."""
+        found = [value for name in vocabulary.ONE_SHAPE for value in self.values(shape, name)]
+        lists = [head for name in vocabulary.SHAPE_LISTS for head in self.values(shape, name)]
+        return found + [member for head in lists for member in self.items(head)]
+
+    def is_recursive(self, shape: Term) -> bool:
+        return shape in reachable([shape], self.nested)
+
+    @cached_property
+    def custom_parameters(self) -> set[Term]:
+        """The parameters of constraint components that these files define."""
+        return {
+            path
+            for component in self.components
+            for parameter in self.values(component, "parameter")
+            for path in self.values(parameter, "path")
+        }
+
+    @cached_property
+    def components(self) -> list[Term]:
+        defined = self.having("validator", "nodeValidator", "propertyValidator")
+        defined += sorted(self.graph.instances(sh("ConstraintComponent")))
+        return [component for component in defined if not component.startswith(f"<{SH}")]
+
+    def constraints(self, shape: Term) -> list[str]:
+        """The parameters that constrain it; `custom` stands for those of users' components."""
+        if self.is_set(shape, "deactivated"):
+            return []
+        found = [name for name in vocabulary.CONSTRAINTS if self.values(shape, name)]
+        custom = any(self.graph.objects(shape, name) for name in self.custom_parameters)
+        return [*found, "custom"] if custom else found
+
+    def target_classes(self, shape: Term) -> list[Term]:
+        return [*self.values(shape, "targetClass"), *({shape} & self._classes)]
+
+    @cached_property
+    def _classes(self) -> set[Term]:
+        return self.graph.instances(f"<{RDFS}Class>") | self.graph.instances(f"<{OWL}Class>")
+
+    @cached_property
+    def roots(self) -> list[Term]:
+        """The shapes that have a target, and that constrain something."""
+        targeted = dict.fromkeys([*self.having(*vocabulary.TARGETS), *sorted(self._classes)])
+        return [shape for shape in targeted if self._constrains(shape)]
+
+    def _constrains(self, shape: Term) -> bool:
+        def parts(whole: Term) -> Sequence[Term]:
+            return self.values(whole, "property") if self.constraints(whole) else ()
+
+        within = [shape, *reachable([shape], parts)]
+        return any(name != "property" for part in within for name in self.constraints(part))
+
+    def pattern(self, shape: Term, written: Term) -> re.Pattern[str]:
+        """An XPath pattern as Python's, where a bare `$` would let a final newline through."""
+        flags = text_of(self.one(shape, "flags") or '""')
+        if wrong := set(flags) - set("imsxq"):
+            raise re.error(f"unknown flag {min(wrong)!r}")
+        changes = {} if "m" in flags else {"$": r"\Z"}
+        changes |= dict.fromkeys(" \t\r\n" if "x" in flags else "", "")
+        text = re.escape(text_of(written)) if "q" in flags else text_of(written)
+        text = _REGEX_TOKEN.sub(lambda token: changes.get(token[0], token[0]), text)
+        inline = "".join(flag for flag in "ims" if flag in flags)
+        return re.compile(f"(?{inline}){text}" if inline else text)
+
+    def query(self, holder: Term, form: str) -> str:
+        """A query, under those prefixes of its own file that no `sh:declare` defines."""
+        declared = set(map(text_of, self.graph.inverse(sh("prefix"))))
+        prefixes = self._prefixes[self._origins[holder]].items()
+        lines = [f"PREFIX {name}: <{iri}>" for name, iri in prefixes if name not in declared]
+        return "\n".join([*lines, text_of(self.values(holder, form)[0])])
+
+    def file_of(self, node: Term) -> str:
+        return self._origins[node].name
+
+    def label(self, shape: Term) -> str:
+        """How findings name a shape."""
+        name = "a shape" if is_blank(shape) else self.graph.short(shape)
+        return f"{name} in {self.file_of(shape)}"
+
+    def error(self, cause: str, subject: Term, predicate: Term = TYPE) -> InputError:
+        """A mistake in a statement. The parser keeps no places, so its line is searched for."""
+        for file, triples in self.written.items():
+            users = list({start: None for start, link, _ in triples if link == predicate})
+            if subject in users:
+                return InputError(cause, file.name, line_of(predicate, file, users.index(subject)))
+        return InputError(cause, self.file_of(subject))
+
+
+def line_of(term: Term, file: File, skip: int = 0) -> int | None:
+    """The line on which a file names `term`, after `skip` earlier mentions."""
+    word = re.compile(rf"[:#/\"]{re.escape(name_of(term))}(?![\w-])")
+    lines = as_text(file.data, file.name).split("\n")
+    found = [
+        number
+        for number, line in enumerate(lines, 1)
+        for _ in word.finditer(_COMMENT.sub("", line))
+    ]
+    return found[min(skip, len(found) - 1)] if found else None
