@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from labtrust.audit import gates, verdicts
 from labtrust.audit.record import Record
 from labtrust.checks import registry
+from labtrust.report.findings import MUTANT
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Description:
 
 
 def descriptions(record: Record) -> dict[str, Description]:
-    """For each check that ran and is installed here, and for each gate."""
+    """For each check that ran and is installed here, and for each gate and mutant."""
     installed = set(registry.names())
     found = {}
     for name in dict.fromkeys(name for scenario in record.scenarios for name in scenario.checks):
@@ -31,5 +32,11 @@ def descriptions(record: Record) -> dict[str, Description]:
                 "The metric's mean over the condition's episodes meets a bound fixed in advance.",
                 "How a real laboratory would perform.",
                 {code: about.meaning for code, about in gates.CODES.items()},
+            )
+        elif name.startswith(MUTANT):
+            found[name] = Description(
+                "A check notices this kind of tampering with a copy of the evidence.",
+                "That it would notice any other kind.",
+                {},
             )
     return found

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from labtrust.checks.base import counted
-from labtrust.report import overview
+from labtrust.report import findings, overview
 from labtrust.report.overview import STATES, printable
 
 # All that can start markup, HTML, an entity, a link, a mention or a new cell. An underscore
@@ -54,7 +54,12 @@ def environment(*, html: bool) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    made.globals |= {"overview": overview, "STATES": STATES, "counted": counted}
+    made.globals |= {
+        "overview": overview,
+        "findings": findings,
+        "STATES": STATES,
+        "counted": counted,
+    }
     made.filters |= {
         "brief": _brief,
         "clip": printable,

@@ -5,8 +5,8 @@ from textwrap import wrap
 
 from labtrust.audit.record import Record, ScenarioRecord
 from labtrust.checks.base import counted
-from labtrust.report import overview
-from labtrust.report.overview import STATES, Grid, finding_text, printable, some_of, state_of
+from labtrust.report import findings, overview
+from labtrust.report.overview import STATES, Grid, printable, some_of, state_of
 
 WIDTH = 80
 MAX_GROUPS = 12
@@ -19,10 +19,12 @@ def failure_text(scenario: ScenarioRecord, check: str) -> str:
     """Why a check did not pass, what to do about it, and how to see it again."""
     result = scenario.checks[check]
     lines = [f"{STATES[result.outcome][0]} {scenario.scenario}::{check}: {result.message}"]
-    groups = overview.groups(scenario, check)
+    groups = findings.groups(scenario, check)
     for group in groups[:MAX_GROUPS]:
         lines += ["", f"{group.code} ({STATES[group.state][0].lower()}, {group.count})"]
-        lines += [f"  - {finding_text(f)}" for f in group.findings[:MAX_FINDINGS_OF_A_GROUP]]
+        lines += [
+            f"  - {findings.finding_text(f)}" for f in group.findings[:MAX_FINDINGS_OF_A_GROUP]
+        ]
         if (rest := len(group.findings) - MAX_FINDINGS_OF_A_GROUP) > 0:
             lines.append(f"  ... and {rest:,} more, all in validation_report.json")
         if group.waiver:
@@ -32,7 +34,7 @@ def failure_text(scenario: ScenarioRecord, check: str) -> str:
     if rest_groups := groups[MAX_GROUPS:]:
         lines += ["", f"Also: {', '.join(f'{g.code} ({len(g.findings):,})' for g in rest_groups)}"]
     if scenario.reproduce:
-        lines += ["", f"Reproduce: {scenario.reproduce}"]
+        lines += ["", f"Reproduce: {findings.command(scenario, check)}"]
     return "\n".join(map(printable, lines))
 
 
@@ -54,12 +56,12 @@ def summary_lines(record: Record) -> list[str]:
 
 
 def _idle_waivers(record: Record) -> Iterator[str]:
-    for scenario, entry in overview.waivers(record):
-        if entry.status != "used":
+    for scenario, entry, status in findings.waivers(record):
+        if status in ("unused", "expired"):
             waiver = entry.waiver
             yield (
-                f"{entry.status.capitalize()} waiver in {scenario.scenario}: "
-                f"{overview.waiver_scope(waiver)} (owner {waiver.owner}, last day {waiver.expires})"
+                f"{status.capitalize()} waiver in {scenario.scenario}: "
+                f"{findings.waiver_scope(waiver)} (owner {waiver.owner}, last day {waiver.expires})"
             )
 
 

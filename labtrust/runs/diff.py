@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 from labtrust.audit.record import FAILING, Record, ScenarioRecord
 from labtrust.checks.base import Finding
-from labtrust.report.overview import finding_text, printable, verdict
+from labtrust.report.findings import finding_text
+from labtrust.report.overview import printable, verdict
 
 MAX_LISTED_OF_A_CODE = 10
 

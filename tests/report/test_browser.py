@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -15,6 +16,10 @@ from tests.report.records import many_bundles, record, saying, study
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
 
+OFFLINE = (
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+    *("--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"),
+)
 OWN_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 JENKINS_POLICY = "default-src 'none'; img-src 'self'; style-src 'self'"
 FIGURE = """<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30">
@@ -42,9 +47,10 @@ onload = () => document.querySelector("pre").textContent = JSON.stringify(Object
 
 
 def chromium(folder, *arguments):
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags = ["--headless", "--no-sandbox", "--disable-gpu", f"--user-data-dir={folder}/profile"]
-    command = [CHROMIUM, *flags, *offline, *arguments]
+    flags = ["--headless", "--disable-gpu", "--no-first-run", f"--user-data-dir={folder}/profile"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")  # Chromium does not start as root without it
+    command = [CHROMIUM, *flags, *OFFLINE, *arguments]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
 
 

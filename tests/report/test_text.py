@@ -54,8 +54,19 @@ def test_a_failure_is_grouped_counted_capped_and_ends_with_its_command():
         "  ... and 1,195 more, all in validation_report.json",
         "  Fix: Review for longer.",
         "",
-        "Reproduce: labtrust validate triage.yaml",
+        "Reproduce: labtrust validate triage.yaml --check temporal_oversight",
     ]
+
+
+def test_a_mutant_is_reproduced_through_pytest():
+    failed = scenario(checks={"mutant_a": check("fail")}, reproduce="labtrust validate 'a b.yaml'")
+    said = "Reproduce: pytest '--labtrust-spec=a b.yaml' --labtrust-mutate -k mutant_a"
+    assert failure_text(failed, "mutant_a").endswith(said)
+
+
+def test_a_waiver_whose_check_was_left_out_is_not_called_unused():
+    partial = scenario(left_out=["temporal_oversight"], waivers=[waiver("unused")])
+    assert "waiver" not in "".join(summary_lines(record(partial)))
 
 
 def test_waived_findings_cannot_crowd_out_the_one_that_fails():
