@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 # Names load on first use, because pytest imports this package at every start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from labtrust.checks.base import Finding
+    from labtrust.checks.base import Finding, Options
     from labtrust.checks.custom import check
     from labtrust.evidence.clock import SimulatedClock
     from labtrust.evidence.decorator import recorded
@@ -32,6 +32,7 @@ _MODULES = {
     "Artifact": "evidence.recording",
     "Facts": "evidence.facts",
     "Finding": "checks.base",
+    "Options": "checks.base",
     "Privacy": "evidence.envelope",
     "Recorder": "evidence.recorder",
     "RecordingError": "evidence.naming",
@@ -44,6 +45,7 @@ __all__ = [
     "Artifact",
     "Facts",
     "Finding",
+    "Options",
     "Privacy",
     "Recorder",
     "RecordingError",

@@ -23,13 +23,18 @@ class Facts(dict[str, Any]):
 
 
 def vocabularies_for(scope: str, vocabularies: Mapping[str, Vocabulary]) -> list[str]:
-    """The names of those that a word of `scope` selects."""
+    """The names of those that the earliest telling word of `scope` selects.
+
+    So `healthcare_treatment_recommendation` is about healthcare, and not about shopping.
+    """
     words = f"_{re.sub(r'[^a-z0-9]+', '_', scope.lower())}_"
-    return [
-        name
+    found = [
+        (words.index(f"_{word.lower()}_"), name)
         for name, vocabulary in vocabularies.items()
-        if any(f"_{word.lower()}_" in words for word in (name, *vocabulary.scopes))
+        for word in (name, *vocabulary.scopes)
+        if f"_{word.lower()}_" in words
     ]
+    return sorted({name for position, name in found if position == min(found)[0]})
 
 
 def layers_of(scope: str, vocabularies: Mapping[str, Vocabulary]) -> dict[str, str]:

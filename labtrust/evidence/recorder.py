@@ -64,7 +64,7 @@ class Recorder:
         self._signer = signer and checked_agent(signer)
         if not isinstance(policy, Policy):
             policy = _policy(Path(policy).absolute() if policy else None)
-        compliance = _compliance(policy, risk_level, forwarding)
+        compliance = _compliance(policy, risk_level.lower(), forwarding)
         privacy = _suppressing(privacy or Privacy(), suppress)
         if token_key is None:
             token_key = hmac.digest(self._key.seed, b"labtrust token key", "sha256")

@@ -1,0 +1,122 @@
+"""The files that `labtrust init` writes."""
+
+FOLDER = "compliance"
+COMMAND = f"pytest {FOLDER} --labtrust-spec {FOLDER}/spec.yaml"
+
+_SPEC = """\
+scenario: credit
+# The level decides which checks run. It is pinned here, so that evidence cannot lower it.
+risk_level: RISK_LEVEL
+
+# To audit what your application records, replace `pipeline` with:
+#   evidence: {each: ../evidence/*, envelopes: envelope*.json, prov: prov*.ttl}
+pipeline:
+  scope: credit_assessment  # a word of it selects the vocabulary
+  sources:
+    application: {value: {monthly_income: 4200, monthly_debt: 950}}
+  steps:
+    - name: analysis
+      call: steps:analyse
+    - name: decision
+      call: steps:decide
+      decides: true
+    - name: oversight
+      agent: did:bank:credit-officer
+      review: {of: decision, opens: {application: 240}, seconds: 90}
+"""
+
+_STEPS = '''\
+"""The steps that spec.yaml runs. Each gets what the one before it passed on."""
+
+from labtrust import Facts
+
+
+def analyse(application):
+    ratio = application["monthly_debt"] / application["monthly_income"]
+    return Facts(debt_to_income_ratio=round(ratio, 2))
+
+
+def decide(analysis):
+    affordable = analysis["debt_to_income_ratio"] < 0.4
+    return Facts(credit_decision="approve" if affordable else "decline")
+'''
+
+_TEST = '''\
+"""Record a case as your application would, and hold it to spec.yaml."""
+
+from pathlib import Path
+
+import pytest
+
+from labtrust import Facts
+
+SPEC = Path(__file__).with_name("spec.yaml")
+
+
+def record_case(recorder, review_minutes):
+    application = recorder.source("application", {"monthly_income": 4200, "monthly_debt": 950})
+    with recorder.decision() as step:
+        affordable = step.use(application)["monthly_debt"] < 1500
+        decision = step.output(Facts(credit_decision="approve" if affordable else "decline"))
+    with recorder.review(decision, reviewer="did:bank:credit-officer") as review:
+        review.open(application)
+        recorder.clock.advance(minutes=review_minutes)
+
+
+def test_a_reviewed_decision_passes(labtrust_recorder, labtrust_audit):
+    recorder = labtrust_recorder(scope="credit_assessment", risk_level="RISK_LEVEL")
+    record_case(recorder, review_minutes=6)
+    labtrust_audit(recorder, spec=SPEC)
+
+
+def test_a_hasty_review_is_caught(labtrust_recorder, labtrust_audit):
+    recorder = labtrust_recorder(scope="credit_assessment", risk_level="RISK_LEVEL")
+    record_case(recorder, review_minutes=1)
+    with pytest.raises(AssertionError, match="review_too_short"):
+        labtrust_audit(recorder, checks=["integrity", "temporal_oversight"])
+'''
+
+_WORKFLOW = f"""\
+# To use this, copy it to .github/workflows/. Store the text of .labtrust/signing.key as the
+# secret LABTRUST_SIGNING_KEY; without it, each run signs with a new key.
+name: compliance
+on:
+  push:
+    branches: [main]
+  pull_request:
+permissions:
+  contents: read
+jobs:
+  compliance:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python -m pip install -r {FOLDER}/requirements.txt
+      - run: {COMMAND} --labtrust-mutate --junitxml=junit.xml
+        env:
+          LABTRUST_SIGNING_KEY: >-
+            ${{{{ github.event_name == 'push' && secrets.LABTRUST_SIGNING_KEY || '' }}}}
+      - if: always()
+        run: cat output/latest/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: compliance
+          path: output/runs/
+"""
+
+_REQUIREMENTS = """\
+# Where this copy of labtrust came from. If CI cannot reach it, name a wheel or a git URL.
+REQUIREMENT
+"""
+
+FILES = {
+    "spec.yaml": _SPEC,
+    "steps.py": _STEPS,
+    "test_compliance.py": _TEST,
+    "requirements.txt": _REQUIREMENTS,
+    "github-actions.yml": _WORKFLOW,
+}

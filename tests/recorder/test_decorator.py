@@ -1,0 +1,60 @@
+import asyncio
+
+import pytest
+
+from labtrust import Facts, RecordingError, recorded
+from tests.recorder.cases import audited, envelope, new_recorder, review, said
+
+
+@recorded(type="tool_result")
+def read(labs):
+    return Facts(lab_result=labs["potassium"])
+
+
+@recorded("decision", decides=True, model="triage-2", agent="did:x:triage", ignore="client")
+async def triage(readings, client, limit=6.0):
+    await asyncio.sleep(0)
+    return Facts(risk_assessment=max(reading["lab_result"] for reading in readings) > limit)
+
+
+def record(**extra):
+    with new_recorder() as recorder:
+        readings = [read(recorder.source("labs", {"potassium": value})) for value in (4.0, 6.4)]
+        decision = asyncio.run(triage(readings, client=object(), **extra))
+        review(recorder)
+    return decision
+
+
+def test_decorated_functions_get_values_and_return_artifacts():
+    assert record().value == {"risk_assessment": True}
+    assert said("art-decision", "prov:wasDerivedFrom") == ["art-read", "art-read-2"]
+    assert said("act-decision", "prov:wasAssociatedWith") == ["did:x:triage"]
+    first, _, decision, _ = envelope()["artifacts_registry"]
+    assert (first["type"], decision["model"]) == ("tool_result", "triage-2")
+    assert audited() == {}
+
+
+def test_an_undeclared_argument_leaves_the_negative_proof_unproven():
+    assert record(limit=7.0).value == {"risk_assessment": False}
+    assert audited(["negative_proof"]) == {"negative_proof": {"untyped_ancestor"}}
+
+
+def test_a_method_that_raises_is_recorded():
+    class Service:
+        @recorded()
+        def fetch(self, *, documents):
+            raise LookupError(documents["first"])
+
+    with pytest.raises(LookupError, match="text"), new_recorder() as recorder:
+        Service().fetch(documents={"first": recorder.source("note", "text")})
+    assert said("act-fetch", "lt:failed") == ["LookupError"]
+    assert said("act-fetch", "prov:used") == ["ent-note"]
+
+
+def test_mistakes_are_named():
+    with pytest.raises(RecordingError, match="none of its arguments is an Artifact"):
+        read({"potassium": 6.4})
+    with pytest.raises(RecordingError, match="did you mean 'client'"):
+        recorded(ignore=["clinet"])(lambda client: None)
+    with pytest.raises(RecordingError, match="parentheses"):
+        recorded(read)

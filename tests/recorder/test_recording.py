@@ -1,0 +1,355 @@
+import asyncio
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import labtrust
+from labtrust import Facts, Privacy, Recorder, RecordingError, SigningKey, SimulatedClock
+from labtrust.evidence.content import content_hash
+from labtrust.evidence.facts import vocabularies_for
+from labtrust.files import canonical_json
+from labtrust.rules.policy import Policy
+from tests.recorder.cases import (
+    KEY,
+    PHYSICIAN,
+    audited,
+    decide,
+    envelope,
+    everything_written,
+    new_recorder,
+    review,
+    said,
+)
+
+NOON = datetime(2026, 1, 5, 12, tzinfo=UTC)
+
+
+def test_a_recorded_case_passes_all_that_high_risk_requires():
+    with new_recorder() as recorder:
+        decide(recorder)
+        review(recorder)
+    assert audited() == {}
+
+
+def test_a_short_review_fails_only_oversight():
+    with new_recorder() as recorder:
+        decide(recorder)
+        review(recorder, minutes=4.9)
+    assert audited() == {"temporal_oversight": {"review_too_short"}}
+
+
+@pytest.mark.parametrize("simulated", [True, False])
+def test_only_a_simulated_clock_marks_the_evidence(simulated):
+    with new_recorder(clock=SimulatedClock() if simulated else None) as recorder:
+        decide(recorder)
+    expected = {"integrity": {"simulated_evidence"}} if simulated else {}
+    assert audited([], options={"integrity": {}}) == expected
+
+
+def test_the_clock_passes_neither_the_present_nor_its_own_past():
+    clock = SimulatedClock(timedelta(days=1, hours=1))
+    clock.advance(59, minutes=59, days=1)
+    assert timedelta(0) < datetime.now(UTC) - clock.now() < timedelta(seconds=2)
+    with pytest.raises(RecordingError, match="cannot pass it"):
+        clock.advance(hours=1)
+    with pytest.raises(RecordingError, match="cannot go back"):
+        clock.advance(-1)
+
+
+def test_settings_reach_the_envelope():
+    privacy = Privacy(legal_basis="contract")
+    changes = {"context_id": "case-17", "producer": "did:x:triage", "signer": "did:x:signer"}
+    recorder = new_recorder(privacy=privacy, **changes)
+    with recorder, recorder.decision(agent="did:x:agent", model="triage-2") as step:
+        step.output([1], name="scores", type="embedding")
+    written = envelope()
+    assert (written["context_id"], written["producer"]) == ("case-17", "did:x:triage")
+    assert written["proof"]["signer"] == "did:x:signer"
+    assert written["privacy"]["legal_basis"] == "contract"
+    assert written["decision_influence"][0]["agent"] == "did:x:agent"
+    entry = written["artifacts_registry"][0]
+    assert [entry[key] for key in ("artifact_id", "type", "model")] == [
+        *("art-scores", "embedding", "triage-2")
+    ]
+
+
+def test_content_is_stored_only_when_asked():
+    with new_recorder(risk_level="low") as recorder:
+        recorder.source("note", "private note")
+        with recorder.step("draft", "note") as step:
+            step.output("private draft", Facts(risk_assessment="low"))
+            kept = step.output("public summary", keep=True)
+    assert "private" not in everything_written()
+    assert said("ent-note", "contentHash") == [sha256(b"private note").hexdigest()]
+    stored = Path("case", envelope()["artifacts_registry"][1]["storage_ref"]).read_bytes()
+    assert (stored, sha256(stored).hexdigest()) == (b"public summary", kept.content_hash)
+
+
+def test_the_hash_of_facts_recomputes_from_the_envelope_and_ignores_later_edits():
+    with new_recorder() as recorder, recorder.step("a") as step:
+        facts = Facts(lab_result=[1])
+        artifact = step.output(facts)
+        facts["lab_result"].append(2)
+    [item] = envelope()["semantic_payload"]
+    assert item["layers"] == {"observation": [{"predicate": "lab_result", "object": [1]}]}
+    assert sha256(canonical_json(item)).hexdigest() == artifact.content_hash
+
+
+@dataclass
+class Reading:
+    values: object
+
+
+@pytest.mark.parametrize(
+    ("value", "same"),
+    [
+        ({"b": 1, "a": (2,)}, '{"a":[2],"b":1}'),
+        (Reading(np.array([1.5])), '{"values":[1.5]}'),
+        ({"x": float("nan"), 2: {"b", "a"}}, '{"2":["a","b"],"x":"nan"}'),
+        ([NOON], '["2026-01-05T12:00:00Z"]'),
+        (b"caf\xc3\xa9", "café"),
+    ],
+)
+def test_values_hash_as_their_sorted_json(value, same):
+    assert content_hash(value) == sha256(same.encode()).hexdigest()
+
+
+def test_a_path_hashes_as_its_file():
+    Path("scan").write_bytes(b"pixels")
+    assert content_hash(Path("scan")) == content_hash(b"pixels")
+
+
+@pytest.mark.parametrize(
+    ("forwarding", "expected"),
+    [("semantic_forward", {"situation": "acute_episode"}), ("raw_forward", "raw text")],
+)
+def test_the_forwarding_policy_decides_what_the_next_step_sees(forwarding, expected):
+    recorder = new_recorder(forwarding=forwarding)
+    with recorder.step("first") as step:
+        step.output("raw text", {"situation": "acute_episode"})
+    with recorder.step("second") as step:
+        assert step.use("first") == expected
+    assert recorder.seal().envelope["compliance"]["forwarding_policy"] == forwarding
+
+
+def test_semantic_forwarding_refuses_an_output_without_facts():
+    recorder = new_recorder()
+    with recorder.step("first") as step:
+        step.output("raw text")
+    with recorder.step("second") as step, pytest.raises(RecordingError, match="states no facts"):
+        step.use("first")
+
+
+def detach(**changes):
+    recorder = new_recorder(None, suppress="Patient-Name", **changes)
+    with recorder.step("first") as step:
+        step.output(Facts(demographic=[{"patientName": "SECRET"}], patient_name="SECRET"))
+    with recorder.step("second") as step:
+        return recorder, step.use("first")
+
+
+def test_suppressed_features_are_tokens_in_the_payload_and_for_the_next_step():
+    recorder, forwarded = detach(forwarding="raw_forward")
+    token = forwarded["patient_name"]
+    assert forwarded["demographic"] == [{"patientName": token}]
+    assert recorder.vault == {token: "SECRET"}
+    recorder.seal().write(Path("case"))
+    assert "SECRET" not in everything_written()
+    assert envelope()["privacy"]["pii_detached"] is True
+    assert audited(["pii_detachment"]) == {}
+
+
+def test_tokens_depend_on_the_key():
+    changes = [{}, {}, {"key": SigningKey.generate()}, {"token_key": b"k" * 16}]
+    first, again, *others = (detach(**change)[1]["patient_name"] for change in changes)
+    assert first == again
+    assert len({first, *others}) == 3
+
+
+@pytest.mark.parametrize(
+    ("scope", "selected"),
+    [
+        ("healthcare_treatment_recommendation", ["healthcare"]),
+        ("Product recommendation for Healthcare", ["recommendation"]),
+        ("credit-finance", ["finance"]),
+        ("discredit", []),
+    ],
+)
+def test_the_earliest_telling_word_of_a_scope_selects_its_vocabulary(scope, selected):
+    assert vocabularies_for(scope, Policy().vocabularies) == selected
+
+
+def test_a_policy_overlay_gives_a_project_its_own_vocabulary():
+    Path("policy.yaml").write_text("vocabularies: {claims: {observation: [claim_amount]}}")
+    recorder = new_recorder(scope="claims_desk", policy="policy.yaml")
+    with recorder, recorder.step("read") as step:
+        step.output(Facts(claim_amount=5))
+    assert audited(["semantic_conformance"], policy="policy.yaml") == {}
+
+
+def test_a_step_that_raises_is_sealed_without_its_message():
+    with pytest.raises(KeyError), new_recorder() as recorder, recorder.decision():
+        raise KeyError("SECRET")
+    assert said("act-decision", "lt:failed") == ["KeyError"]
+    assert "SECRET" not in everything_written()
+    assert audited(["integrity", "temporal_oversight"]) == {
+        "temporal_oversight": {"decision_not_found"}
+    }
+
+
+def test_a_retry_is_the_decision_and_its_failed_attempt_is_not():
+    with new_recorder() as recorder:
+        with pytest.raises(TimeoutError), recorder.decision():
+            raise TimeoutError
+        decide(recorder)
+        review(recorder)
+    assert said("act-decision-2", "prov:wasInformedBy") == ["act-decision"]
+    assert audited() == {}
+
+
+def test_neither_a_shared_agent_nor_a_step_name_makes_another_decision():
+    with new_recorder() as recorder:
+        labs = recorder.source("labs", "6.4")
+        with recorder.step("classifier", labs) as step:
+            step.output(Facts(lab_result=6.4))
+        with recorder.decision("decision", "classifier", agent="did:x:one") as step:
+            step.output(Facts(risk_assessment="urgent"))
+        review(recorder)
+        with recorder.step("notify", "decision", agent="did:x:one") as step:
+            step.output("sent")
+    assert audited() == {}
+
+
+@pytest.mark.parametrize("ending", ["raises", "is open at sealing"])
+def test_a_review_that_broke_off_is_no_oversight(ending):
+    recorder = new_recorder()
+    decision = decide(recorder)
+    block = recorder.review(decision, reviewer=PHYSICIAN)
+    with pytest.raises((ConnectionError, RecordingError)), block:
+        block.open("labs")
+        block.open(decision)
+        recorder.clock.advance(hours=1)
+        if ending == "raises":
+            raise ConnectionError
+        recorder.seal()
+    recorder.seal()
+    assert audited() == {"temporal_oversight": {"no_reviewer"}}
+
+
+def test_threads_and_tasks_share_one_recorder():
+    recorder = new_recorder()
+    labs = recorder.source("labs", "6.4")
+
+    def score(number):
+        with recorder.step("score", labs) as step:
+            return step.output(Facts(lab_result=number % 2))
+
+    async def ask(number):
+        with recorder.step("ask") as step:
+            step.use(scores[number])
+            await asyncio.sleep(0)
+            return step.output(Facts(lab_result=number))
+
+    async def ask_all():
+        return await asyncio.gather(*map(ask, range(40)))
+
+    with ThreadPoolExecutor(8) as pool:
+        scores = list(pool.map(score, range(40)))
+    answers = asyncio.run(ask_all())
+    with recorder.decision("decision", *answers) as step:
+        step.output(Facts(risk_assessment="urgent"))
+    review(recorder)
+    recorder.seal()
+    assert len(envelope()["artifacts_registry"]) == 82
+    assert said(answers[7].id, "prov:wasDerivedFrom") == [scores[7].id]
+    assert audited() == {}
+
+
+def test_another_recorders_artifact_brings_its_lineage():
+    intake = new_recorder(None)
+    with intake.step("summary", intake.source("labs", "name", type="identity_data")) as step:
+        summary = step.output(Facts(lab_result=1))
+    with new_recorder() as recorder:
+        with recorder.decision("decision", recorder.source("labs", "6.4"), summary) as step:
+            step.output(Facts(risk_assessment="urgent"))
+        review(recorder)
+    assert audited() == {"negative_proof": {"excluded_type"}}
+
+
+def enter(block):
+    with block:
+        pass
+
+
+def circular():
+    value = []
+    value.append(value)
+    return value
+
+
+MISUSES = {
+    "cannot be a name": lambda r: r.source("two words", 1),
+    "cannot be an id": lambda r: r.step("a", agent="did:x:two words"),
+    "'' cannot be an id": lambda r: r.review("decision", reviewer=""),
+    "did you mean 'labs'": lambda r: r.step("a", "lab"),
+    "record it first": lambda r: r.step("a", {"potassium": 6.4}),
+    "cannot hash a generator": lambda r: r.source("a", (n for n in "a")),
+    "cannot hash a object": lambda r: r.source("a", [object()]),
+    "holds itself": lambda r: r.source("a", circular()),
+    "not valid Unicode": lambda r: r.source("a", ["\ud800"]),
+    "same text": lambda r: r.source("a", {1: 1, "1": 2}),
+    "only inside its `with`": lambda r: r.step("a").output(1),
+    "with a time zone": lambda r: r.step("a", start=datetime(2026, 1, 1)),
+    "needs its `start`": lambda r: r.step("a", end=NOON),
+    "out of order": lambda r: r.step("a", start=NOON, end=NOON - timedelta(seconds=1)),
+    "both a person and software": lambda r: enter(r.step("a", agent=PHYSICIAN)),
+    "did you mean 'high'": lambda r: new_recorder(None, risk_level="hihg"),
+    "unknown forwarding policy": lambda r: new_recorder(None, forwarding="none"),
+    "at least 16": lambda r: new_recorder(None, token_key=b"short"),
+}
+
+
+@pytest.mark.parametrize("message", MISUSES)
+def test_misuse_is_refused_at_once_and_spoils_nothing(message):
+    with new_recorder() as recorder:
+        decide(recorder)
+        review(recorder)
+        with pytest.raises(RecordingError, match=message):
+            MISUSES[message](recorder)
+    assert audited(["integrity", "temporal_oversight"]) == {}
+
+
+@given(text=st.text(max_size=20), number=st.floats())
+def test_any_text_or_number_seals_into_intact_evidence(tmp_path_factory, text, number):
+    folder = tmp_path_factory.mktemp("case")
+    with new_recorder(folder, scope=text) as recorder, recorder.step("é", role=text) as step:
+        step.output(Facts({text: [text, number]}), type=text)
+    assert audited(["integrity"], {"each": str(folder)}) == {}
+
+
+def test_in_production_it_never_makes_a_key(monkeypatch):
+    with pytest.raises(RecordingError, match="labtrust keygen"):
+        Recorder("case", scope="healthcare", risk_level="low")
+    assert list(Path().iterdir()) == []
+    monkeypatch.setenv("LABTRUST_SIGNING_KEY", KEY.to_text())
+    part = Recorder("case", scope="healthcare", risk_level="low").seal()
+    assert part.envelope["proof"]["signer"] == KEY.did
+
+
+def test_importing_loads_nothing_and_recording_needs_no_pytest():
+    code = (
+        "import sys, labtrust; assert 'pydantic' not in sys.modules;"
+        "labtrust.Recorder; assert 'pytest' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert [getattr(labtrust, name).__name__ for name in labtrust.__all__] == labtrust.__all__
+    assert not hasattr(labtrust, "Recoder")
