@@ -27,7 +27,7 @@ from labtrust.study.worker import find_scheduler
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
-    """Keep other runs out. The lock ends with the process, so a killed run leaves none behind."""
+    """Keep other runs out. The lock ends with the process, so a killed run blocks nobody."""
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".study.lock")
     try:
@@ -54,7 +54,7 @@ def claim(study: Study, folder: Path, key: SigningKey, *, resume: bool) -> Manif
         _describe(study, manifest, folder)
         return manifest
     manifest = same_study(study, folder)
-    if not resume:
+    if not resume and "results" in taken:
         cause = "the folder already holds this study; pass --resume, or choose another folder"
         raise InputError(cause, folder)
     if manifest.signer_fingerprint != key.fingerprint:

@@ -142,6 +142,12 @@ def test_a_folder_that_holds_a_study_is_left_as_it_is(monkeypatch):
     assert contents(OUT) == before
 
 
+def test_a_start_that_failed_can_simply_be_repeated():
+    with pytest.raises(InputError, match="not both"):
+        run_study(study(episodes=1), OUT, jobs=2, cluster="unused", key=KEY)
+    assert run(episodes=1) == 2
+
+
 def test_a_users_own_files_are_not_overwritten():
     Path("README.md").write_text("mine")
     with pytest.raises(InputError, match=r"would overwrite README\.md"):
