@@ -15,6 +15,7 @@ import pyoxigraph
 import rdflib
 from pyparsing import ParseBaseException, ParseResults
 from rdflib.plugins.sparql.algebra import translateQuery, traverse
+from rdflib.plugins.sparql.operators import not_, simplify
 from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 from rdflib.plugins.sparql.sparql import Query
@@ -167,6 +168,10 @@ def _prepared(text: str, prefixes: Prefixes) -> Query:
         declared = {part.prefix or "": part.iri for part in parsed[0] if part.name == "PrefixDecl"}
         namespaces = dict(prefixes) | declared
         parsed[1] = traverse(parsed[1], visitPost=lambda part: _expanded(part, namespaces))
+        for part in parts_of(parsed):
+            # rdflib drops `FILTER (false)`, as it takes a false expression for a missing one.
+            if part.name == "Filter" and isinstance(simplify(part.expr), Literal):
+                part["expr"] = not_(not_(part.expr))
         return translateQuery(parsed)
 
 

@@ -63,6 +63,11 @@ def test_evidence_cannot_redefine_a_usual_prefix():
     assert graph.query("ASK { ?s a prov:Entity }").askAnswer
 
 
+def test_a_constant_filter_is_applied():
+    assert not view().query("ASK { FILTER (false) }").askAnswer
+    assert view().query("ASK { FILTER (true) }").askAnswer
+
+
 def test_it_serialises():
     assert isomorphic(rdflib.Graph().parse(data=view().serialize()), rdflib.Graph() + view())
 

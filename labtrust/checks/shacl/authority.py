@@ -11,12 +11,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from types import SimpleNamespace
 from typing import Any
 
 import rdflib
 from pyshacl.errors import ReportableRuntimeError, ShapeRecursionWarning
-from pyshacl.helper.sparql_query_helper import SPARQLQueryHelper
 from pyshacl.pytypes import SHACLExecutor
 from pyshacl.shape import Shape
 from pyshacl.shapes_graph import ShapesGraph
@@ -52,7 +50,7 @@ class _Evidence(View):
         def node(term: Term) -> Identifier:
             if not is_time(term):
                 return to_node(term)
-            instant, datatype = literals.instant(term), term[term.rindex("<") + 1 : -1]
+            instant, datatype = literals.instants[term], term[term.rindex("<") + 1 : -1]
             return typed_literal(text_of(term), datatype, instant and instant[0], not instant)
 
         super().__init__(graph, node)
@@ -78,15 +76,12 @@ class Authority:
             for holder in shapes.having(form):
                 try:
                     self._check_query(holder, form)
-                except (InputError, ReportableRuntimeError) as error:
-                    raise shapes.error(_first_line(error), holder, sh(form)) from error
+                except InputError as error:
+                    raise shapes.error(error.cause, holder, sh(form)) from error
 
     def _check_query(self, holder: Term, form: str) -> None:
         """Done now, since a query that no node reaches would never show its mistakes."""
-        text = self._shapes.query(holder, form)
-        helper = SPARQLQueryHelper(SimpleNamespace(sg=self._engine), to_node(holder), text)  # type: ignore[no-untyped-call]
-        helper.collect_prefixes()  # type: ignore[no-untyped-call]
-        text = helper.apply_prefixes(re.sub(r"[$?]PATH\b", "<urn:path>", text))  # type: ignore[no-untyped-call]
+        text = re.sub(r"[$?]PATH\b", "<urn:path>", self._shapes.query(holder, form))
         query = View(Graph()).prepare(text, {}).algebra
         if query.name != f"{form.title()}Query":
             raise InputError(f"sh:{form} takes a query that starts with {form.upper()}")
@@ -138,18 +133,14 @@ def _why(error: BaseException) -> str:
             "use a path such as [ sh:oneOrMorePath ... ], which has no limit"
         )
     if isinstance(error, InputError | ReportableRuntimeError | NotImplementedError):
-        return _first_line(error)
+        return str(error).partition("\n")[0]
     # Any other error's text may quote a value from the evidence.
     return f"pySHACL stopped with {type(error).__name__}"
 
 
-def _first_line(error: BaseException) -> str:
-    return str(error).partition("\n")[0]
-
-
 def _for_pyshacl(shapes: Shapes) -> rdflib.Graph:
     """The shapes with Python's patterns and no messages, and typed so that none is overlooked."""
-    rewritten = {sh(name) for name in ("message", "pattern", "flags", *_QUERY_FORMS)}
+    rewritten = {sh(name) for name in ("message", "pattern", "flags", "prefixes", *_QUERY_FORMS)}
     triples = [
         (subject, predicate, value)
         for predicate, edges in shapes.graph.index.items()

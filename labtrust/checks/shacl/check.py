@@ -185,6 +185,7 @@ class Shacl(Check[ShaclOptions, Tally]):
                 if doubtful := test(data, nodes):
                     judged = self.authority.validate(data, shape, doubtful)
                     results += ((root.shape, result) for result in judged)
+                    nodes = nodes - doubtful if shape == root.shape else nodes
         return Validation(examined, targeted, results)
 
     def _findings(

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from labtrust.checks.shacl.data import Data
-from labtrust.checks.shacl.literals import Order
-from labtrust.checks.shacl.paths import Path
+from labtrust.checks.shacl.literals import DATE_TIME, Order
+from labtrust.checks.shacl.paths import ITSELF, Path
 from labtrust.checks.shacl.shapes import Shapes
 from labtrust.checks.shacl.vocabulary import NODE_KINDS
 from labtrust.evidence.terms import TYPE, Term, is_blank, name_of, text_of
@@ -58,7 +58,12 @@ def _class(constraint: Constraint) -> Test:
 
 
 def _datatype(constraint: Constraint) -> Test:
-    return _each(constraint, lambda data, term: data.literals.has_datatype(term, constraint.value))
+    test = _each(constraint, lambda data, term: data.literals.has_datatype(term, constraint.value))
+    if constraint.value != DATE_TIME:
+        return test
+    return lambda data, values: (
+        set() if data.literals.are_all_date_times(values) else test(data, values)
+    )
 
 
 def _node_kind(constraint: Constraint) -> Test:
@@ -152,6 +157,8 @@ def _disjoint(constraint: Constraint) -> Test:
     def test(data: Data, nodes: set[Term]) -> set[Term]:
         theirs = data.edges(constraint.value)
         nodes = theirs.keys() & nodes
+        if constraint.path is ITSELF:
+            return {node for node in nodes if node in theirs[node]}
         ours = constraint.path.edges(data, nodes)
         return {node for node in nodes if not set(ours.get(node, ())).isdisjoint(theirs[node])}
 
@@ -169,6 +176,14 @@ def _less_than(constraint: Constraint) -> Test:
 
     def test(data: Data, nodes: set[Term]) -> set[Term]:
         ours, theirs = constraint.path.edges(data, nodes), data.edges(constraint.value)
+        if ours is theirs and order is operator.le:
+            # Asks that all of a node's values be equal, which a lone time is.
+            instants = data.literals.instants
+            nodes = {
+                node
+                for node in ours.keys() & nodes
+                if len(values := ours[node]) > 1 or not instants[values[0]]
+            }
         found = set()
         for node in nodes:
             left, right = ours.get(node, ()), theirs.get(node, ())

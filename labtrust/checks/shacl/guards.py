@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from labtrust.checks.shacl import vocabulary
 from labtrust.checks.shacl.paths import read_path
 from labtrust.checks.shacl.shapes import Shapes, line_of
-from labtrust.checks.shacl.vocabulary import OWL, SH, sh
+from labtrust.checks.shacl.vocabulary import IMPORTS, OWL, SH, sh
 from labtrust.errors import InputError, unknown
 from labtrust.evidence import terms
 from labtrust.evidence.bundle import File
@@ -17,7 +17,6 @@ from labtrust.evidence.terms import PROV, SUBCLASS_OF, TYPE, XSD, Term, is_liter
 
 MAX_NESTING = 15
 
-_IMPORTS = f"<{OWL}imports>"
 _KNOWN_ONTOLOGIES = {
     namespace.rstrip("#") for namespace in (SH, OWL, PROV, f"{PROV[:-1]}-o", terms.RDF, terms.RDFS)
 }
@@ -36,7 +35,7 @@ def refuse_mistakes(shapes: Shapes) -> None:
         for term in used:
             if cause := _wrong_term(term):
                 raise InputError(cause, file.name, line_of(term, file))
-        if not any(term.startswith(f"<{SH}") or term in (SUBCLASS_OF, _IMPORTS) for term in used):
+        if not any(term.startswith(f"<{SH}") or term in (SUBCLASS_OF, IMPORTS) for term in used):
             raise InputError("the file holds no shapes", file.name)
     _imports(shapes)
     _parameter_values(shapes)
@@ -69,6 +68,8 @@ def _all_of_prov() -> list[str]:
 def _misspelt(prefix: str, name: str, known: list[str]) -> str | None:
     if name in known:
         return None
+    # Of `Activity` and `activity`, the later is suggested.
+    known = sorted(known, key=lambda word: word[0].isupper() == name[0].isupper())
     return unknown(f"{prefix}: term", name, known).partition("; expected one of")[0]
 
 
@@ -77,11 +78,11 @@ def _imports(shapes: Shapes) -> None:
     loaded = {*graph.subjects(TYPE, f"<{OWL}Ontology>"), *shapes.having("declare")}
     loaded |= graph.inverse(f"<{OWL}versionIRI>").keys()
     names = {text_of(ontology).rstrip("#/") for ontology in loaded} | _KNOWN_ONTOLOGIES
-    for importer, imported in graph.edges(_IMPORTS).items():
+    for importer, imported in graph.edges(IMPORTS).items():
         for iri in map(text_of, imported):
             if iri.rstrip("#/") not in names and not _names_a_file(iri, shapes.written):
                 cause = f"owl:imports <{iri}> is not loaded, and an audit fetches nothing"
-                raise shapes.error(f"{cause}; list its file under `shapes`", importer, _IMPORTS)
+                raise shapes.error(f"{cause}; list its file under `shapes`", importer, IMPORTS)
 
 
 def _names_a_file(iri: str, files: Iterable[File]) -> bool:
@@ -100,6 +101,10 @@ def _parameter_values(shapes: Shapes) -> None:
     def typed(pattern: str, datatype: str) -> Callable[[Term], object]:
         return re.compile(rf'"({pattern})"\^\^<{re.escape(XSD)}{datatype}>').fullmatch
 
+    def is_target(target: Term) -> bool:
+        holders = [target, *shapes.graph.objects(target, TYPE)]
+        return any(shapes.values(holder, "select") for holder in holders)
+
     kinds = [sh(kind) for kind in vocabulary.NODE_KINDS]
     expectations: list[tuple[list[str], str, Callable[[Term], object]]] = [
         (vocabulary.TAKES_AN_IRI, "an IRI", lambda value: value[0] == "<"),
@@ -110,6 +115,7 @@ def _parameter_values(shapes: Shapes) -> None:
         (vocabulary.TAKES_A_LIST, "a list in ( )", is_list),
         (["nodeKind"], "a node kind, such as sh:IRI", kinds.__contains__),
         (["sparql"], "a node with sh:select", lambda value: shapes.values(value, "select")),
+        (["target"], "a node with sh:select, or of a sh:SPARQLTargetType", is_target),
     ]
     for names, expected, fits in expectations:
         for name in names:

@@ -53,24 +53,21 @@ def is_time(term: Term) -> bool:
     return term.endswith(_TIME_ENDINGS)
 
 
-class Literals:
+class _Instants(dict[Term, Instant | None]):
+    """Reads each time once. What is not a well-formed time gives None."""
+
     def __init__(self, timezone: tzinfo | None) -> None:
         self._timezone = timezone
-        self._instants: dict[Term, Instant | None] = {}
 
-    def instant(self, term: Term) -> Instant | None:
-        """None unless the term is a well-formed time."""
-        if term in self._instants:
-            return self._instants[term]
-        instant = None
+    def __missing__(self, term: Term) -> Instant | None:
         if term.endswith(_TIME_ENDINGS[0]):
-            instant = self._read_time(term[1 : -len(_TIME_ENDINGS[0])])
-        elif is_time(term) and isinstance(parse_time(text_of(term)), datetime):
-            instant = self._read_time(text_of(term))
-        self._instants[term] = instant
-        return instant
+            instant = self[term] = self.read(term[1 : -len(_TIME_ENDINGS[0])])
+            return instant
+        if is_time(term) and isinstance(parse_time(text_of(term)), datetime):
+            return self.read(text_of(term))
+        return None
 
-    def _read_time(self, text: str) -> Instant | None:
+    def read(self, text: str) -> Instant | None:
         time = parse_time(text, self._timezone)
         if isinstance(time, str):
             wall_clock = parse_time(text, UTC)
@@ -80,6 +77,15 @@ class Literals:
         fine = _FINE_DIGITS.search(text) if text[26:27].isdigit() else None
         return time, fine[1] if fine else ""
 
+
+class Literals:
+    def __init__(self, timezone: tzinfo | None) -> None:
+        self.instants = _Instants(timezone)
+
+    def are_all_date_times(self, terms: set[Term]) -> bool:
+        instants, ending = self.instants, _TIME_ENDINGS[0]
+        return all(term.endswith(ending) and instants[term] for term in terms)
+
     def has_datatype(self, term: Term, expected: Term) -> bool | None:
         if datatype_of(term) != expected:
             # pySHACL reads these two as "any literal" and "any typed literal".
@@ -87,13 +93,13 @@ class Literals:
         if expected in (STRING, LANG_STRING):
             return True
         if expected in (DATE_TIME, DATE_TIME_STAMP):
-            return self.instant(term) is not None
+            return self.instants[term] is not None
         if expected.startswith((f"<{XSD}", f"<{RDF}")):
             return True if _usual_value(term) else None
         return True
 
     def in_order(self, order: Order, left: Term, right: Term) -> bool | None:
-        first, second = self.instant(left), self.instant(right)
+        first, second = self.instants[left], self.instants[right]
         if first and second:
             return _times_in_order(order, first, second)
         if left[-1] == right[-1] == '"':
@@ -103,7 +109,7 @@ class Literals:
 
     def _texts_in_order(self, order: Order, left: str, right: str) -> bool:
         """SHACL orders text by its spelling. Times written as text must be in order as well."""
-        first, second = self._read_time(left), self._read_time(right)
+        first, second = self.instants.read(left), self.instants.read(right)
         in_time = not (first and second) or bool(_times_in_order(order, first, second))
         return in_time and order(left, right)
 

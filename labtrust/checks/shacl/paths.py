@@ -42,7 +42,7 @@ class _Link(Path):
 
     def follow(self, graph: Graph, nodes: Iterable[Term], backwards: bool = False) -> set[Term]:
         edges = (graph.edges if self.inverse == backwards else graph.inverse)(self.predicate)
-        return {value for node in nodes for value in edges.get(node, ())}
+        return {value for node in nodes for value in edges.get(node, ())} if edges else set()
 
     def edges(self, graph: Graph, nodes: set[Term]) -> Edges:
         return graph.inverse(self.predicate) if self.inverse else graph.edges(self.predicate)

@@ -27,7 +27,8 @@ class Root:
     nodes: Sequence[Term]
     has_query_target: bool
     parts: Sequence[tuple[Term, Test]]
-    """Shapes that together ask what this one does, so that a doubt about one reruns no other."""
+    """Shapes that together ask what this one does, so that a doubt about one reruns no other.
+    If it has constraints of its own, it comes first, and pySHACL validates all of it."""
 
     def targets(self, data: Data) -> set[Term]:
         """The nodes of the graph that its class and predicate targets select."""
@@ -35,7 +36,8 @@ class Root:
         for kind in self.classes:
             found |= data.instances(kind)
         for predicate in self.subjects_of:
-            found.update(data.edges(predicate))
+            if predicate in data.index:
+                found.update(data.index[predicate])
         for predicate in self.objects_of:
             found.update(*data.edges(predicate).values())
         return found
@@ -67,7 +69,7 @@ class _Compiler:
             return [(shape, self.test(shape, sure=False))]
         parts = [(part, self.test(part, False)) for part in self.shapes.values(shape, "property")]
         if own := [name for name in self.shapes.constraints(shape) if name != "property"]:
-            parts.append((shape, self._compile(shape, own, sure=False)))
+            parts.insert(0, (shape, self._compile(shape, own, sure=False)))
         return parts
 
     def test(self, shape: Term, sure: bool) -> Test:

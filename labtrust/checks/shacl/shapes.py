@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from labtrust.checks.shacl import vocabulary
-from labtrust.checks.shacl.vocabulary import FIRST, NIL, OWL, REST, SH, sh
+from labtrust.checks.shacl.vocabulary import FIRST, IMPORTS, NIL, OWL, REST, SH, sh
 from labtrust.errors import InputError
 from labtrust.evidence import rdf
 from labtrust.evidence.bundle import File
@@ -26,9 +26,7 @@ class Shapes:
         self._prefixes: dict[File, dict[str, str]] = {}
         for number, file in enumerate(files):
             prefixes = self._prefixes[file] = {}
-            # Shipped shapes are Turtle, and are named with no suffix.
-            name = f"{file.name}.ttl" if re.fullmatch(r"builtin:[\w-]+", file.name) else file.name
-            triples = list(rdf.triples(file.data, name, prefixes, f"shapes{number}"))
+            triples = list(rdf.triples(file.data, file.name, prefixes, f"shapes{number}"))
             self.written[file] = triples
             self.graph.add(triples)
             self.graph.prefixes |= prefixes
@@ -127,11 +125,22 @@ class Shapes:
         return re.compile(f"(?{inline}){text}" if inline else text)
 
     def query(self, holder: Term, form: str) -> str:
-        """A query, under those prefixes of its own file that no `sh:declare` defines."""
-        declared = set(map(text_of, self.graph.inverse(sh("prefix"))))
-        prefixes = self._prefixes[self._origins[holder]].items()
-        lines = [f"PREFIX {name}: <{iri}>" for name, iri in prefixes if name not in declared]
+        """A query under its prefixes: those that it declares, or else those of its own file."""
+        named = self.values(holder, "prefixes")
+        sources = [*sorted(reachable(named, self.graph.edges(IMPORTS).get)), *named]
+        prefixes = self._declared(self.having("declare")) | self._prefixes[self._origins[holder]]
+        prefixes |= self._declared(sources)
+        lines = [f"PREFIX {name}: <{iri}>" for name, iri in prefixes.items()]
         return "\n".join([*lines, text_of(self.values(holder, form)[0])])
+
+    def _declared(self, sources: Iterable[Term]) -> dict[str, str]:
+        return {
+            text_of(prefix): text_of(namespace)
+            for source in sources
+            for declaration in self.values(source, "declare")
+            for prefix in self.values(declaration, "prefix")
+            for namespace in self.values(declaration, "namespace")
+        }
 
     def file_of(self, node: Term) -> str:
         return self._origins[node].name

@@ -4,6 +4,7 @@ from labtrust.evidence.terms import RDF, Term
 
 SH = "http://www.w3.org/ns/shacl#"
 OWL = "http://www.w3.org/2002/07/owl#"
+IMPORTS = f"<{OWL}imports>"
 FIRST, REST, NIL = f"<{RDF}first>", f"<{RDF}rest>", f"<{RDF}nil>"
 
 

@@ -151,7 +151,7 @@ class Wording:
         if not is_literal(term):
             return self.name(term) or f"a {term[1 : term.index(':')]} address"
         datatype, text = datatype_of(term) or STRING, text_of(term)
-        if self.data.literals.instant(term):
+        if self.data.literals.instants[term]:
             return text
         if datatype in (STRING, LANG_STRING):
             return f"text of {counted(len(text), 'character')}"
