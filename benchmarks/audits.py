@@ -1,0 +1,159 @@
+"""Audits: many bundles, one large graph, and how both grow.
+
+Every run's verdicts are compared with the faults that were put in, on both sides.
+`python -m benchmarks.audits many_bundles growth` runs only those parts.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.audit_inputs import (
+    FIVE_CHECKS,
+    KEY,
+    Failures,
+    bundle_paths,
+    write_bundles,
+    write_large_graph,
+    write_lineage,
+    write_spec,
+)
+from benchmarks.measure import LABTRUST, PYTEST, PYTHON, Cost, Row, measure
+from labtrust.shipped import SHAPES
+
+BUNDLES = 2_000
+PEER = Path(__file__).with_name("audit_peer.py")
+SHIPPED_SHAPES, OWN_SHAPES = SHAPES / "prov.ttl", Path(__file__).with_name("audit_shapes.ttl")
+OTHER_CHECKS = {
+    "artifact_registry": {},
+    "semantic_conformance": {"vocabulary": "healthcare"},
+    "forwarding_policy": {},
+    "pii_detachment": {},
+}
+
+
+def _ours(spec: Path, expected: set, *options: str, pytest: bool = False) -> Cost:
+    """`expected` has the failures by bundle and check, or for one graph the subjects."""
+    out = Path(tempfile.mkdtemp(dir=spec.parent)) / "run"
+    command = [LABTRUST, "validate", spec, "--out", out, *options]
+    if pytest:
+        command = [PYTEST, f"--labtrust-spec={spec}", f"--labtrust-out={out}"]
+    cost = measure(
+        command, spec.parent, int(bool(expected)), {"LABTRUST_SIGNING_KEY": KEY.to_text()}
+    )
+    (scenario,) = json.loads((out / "validation_report.json").read_bytes())["scenarios"]
+    found = {
+        (finding["bundle"], name) if scenario["bundles"] > 1 else finding["subject"]
+        for name, check in scenario["checks"].items()
+        for finding in check.get("findings", [])
+    }
+    _require(found, expected, "labtrust")
+    return cost
+
+
+def _peer(work: str, evidence: Path, shapes: Path, expected: set) -> Cost:
+    with tempfile.TemporaryDirectory() as keys:
+        Path(keys, f"{KEY.did.replace(':', '_')}.pub").write_bytes(KEY.public)
+        cost = measure([PYTHON, PEER, work, evidence, shapes], env={"JHCONTEXT_KEYSTORE_DIR": keys})
+    found = json.loads(cost.output.splitlines()[-1])
+    _require({tuple(each) if work == "bundles" else each for each in found}, expected, "the peer")
+    return cost
+
+
+def _require(found: set, expected: set, side: str) -> None:
+    if found != expected:
+        raise RuntimeError(f"{side} gave the wrong verdict for {sorted(found ^ expected)[:10]}")
+
+
+def _faster(work: str, ours: Cost, peer: Cost, half_the_memory: bool = False) -> Row:
+    ratio, memory = peer.cpu / ours.cpu, ours.peak_mb / peer.peak_mb
+    said, target, met = f"{ratio:.1f} times faster", "10 times", ratio >= 10
+    if half_the_memory:
+        said, target = f"{said}, {memory:.2f} of the memory", f"{target}, 0.5 of the memory"
+        met &= memory <= 0.5
+    return Row(work, str(ours), str(peer), said, target, met)
+
+
+def _grown(work: str, large: Cost, small: Cost) -> Row:
+    ratio = large.cpu / small.cpu
+    said = f"{ratio:.1f} times the time, {large.peak_mb / small.peak_mb:.1f} times the memory"
+    return Row(work, str(large), f"a tenth: {small}", said, "at most 12 times", ratio <= 12)
+
+
+def _five_checks(folder: Path, count: int, faulty: float, **more) -> tuple[Path, Failures]:
+    expected = write_bundles(folder, count, faulty, **more)
+    paths = bundle_paths(more.get("suffix", ".ttl"))
+    return write_spec(folder, "five", FIVE_CHECKS, **paths), expected
+
+
+def many_bundles(folder: Path) -> Iterator[Row]:
+    shipped, expected = _five_checks(folder, BUNDLES, 0.01)
+    checks = FIVE_CHECKS | {"shacl": {"shapes": str(OWN_SHAPES)}}
+    own = write_spec(folder, "own", checks, **bundle_paths())
+    for whose, spec, shapes in [("shipped", shipped, SHIPPED_SHAPES), ("own", own, OWN_SHAPES)]:
+        peer = _peer("bundles", folder, shapes, expected)
+        for interface in ("pytest", "the CLI"):
+            ours = _ours(spec, expected, pytest=interface == "pytest")
+            yield _faster(f"{BUNDLES:,} bundles, {whose} shapes, through {interface}", ours, peer)
+
+
+def large_graph(folder: Path) -> Iterator[Row]:
+    expected = write_large_graph(folder / "prov.ttl", 1_000_000)
+    ours = _ours(write_spec(folder, "large", {"shacl": {}}, prov="prov.ttl"), expected)
+    peer = _peer("graph", folder / "prov.ttl", SHIPPED_SHAPES, expected)
+    yield _faster("One graph of a million triples", ours, peer, half_the_memory=True)
+
+
+def growth(folder: Path) -> Iterator[Row]:
+    costs = []
+    for depth in (100_000, 10_000):
+        write_lineage(folder / "prov.ttl", depth)
+        checks = {name: FIVE_CHECKS[name] for name in ("shacl", "negative_proof")}
+        costs.append(_ours(write_spec(folder, "deep", checks, prov="prov.ttl"), {f"art-{depth}"}))
+    yield _grown("Lineage 100,000 deep", *costs)
+    large = _five_checks(folder / "large", 10 * BUNDLES, 0.01)
+    one_job = _ours(*large)
+    tenth = _ours(*_five_checks(folder / "tenth", BUNDLES, 0.01))
+    yield _grown(f"{10 * BUNDLES:,} bundles", one_job, tenth)
+    two_jobs = _ours(*large, "--jobs", "2")
+    ratio = one_job.wall / two_jobs.wall
+    walls = f"{two_jobs.wall:.2f} s wall", f"one job: {one_job.wall:.2f} s wall"
+    work = f"{10 * BUNDLES:,} bundles with `--jobs 2`"
+    yield Row(work, *walls, f"{ratio:.1f} times faster", "1.7 times", ratio >= 1.7)
+
+
+def breadth(folder: Path) -> Iterator[Row]:
+    spec, expected = _five_checks(folder, BUNDLES, 0.01)
+    usual = _ours(spec, expected)
+
+    def beside_usual(work: str, cost: Cost) -> Row:
+        ratio = f"{cost.cpu / usual.cpu:.1f} times the time"
+        return Row(f"{BUNDLES:,} bundles, {work}", str(cost), f"five checks: {usual}", ratio)
+
+    half = _five_checks(folder / "half", BUNDLES, 0.5)
+    yield beside_usual("half of them faulty", _ours(*half))
+    half = _five_checks(folder / "shacl", BUNDLES, 0.5, faults=("shacl",))
+    yield beside_usual("half of them failing `shacl`", _ours(*half))
+    for name, options in (FIVE_CHECKS | OTHER_CHECKS).items():
+        alone = write_spec(folder, name, {name: options}, **bundle_paths())
+        its_faults = {(bundle, check) for bundle, check in expected if check == name}
+        yield beside_usual(f"`{name}` alone", _ours(alone, its_faults))
+    for suffix in (".trig", ".nt", ".nq", ".rdf", ".jsonld"):
+        written = _five_checks(folder / suffix[1:], BUNDLES, 0.01, suffix=suffix)
+        yield beside_usual(f"graphs as `{suffix}`", _ours(*written))
+
+
+PARTS = {part.__name__: part for part in (many_bundles, large_graph, growth, breadth)}
+
+
+def rows(*parts: str) -> Iterator[Row]:
+    for name in parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            yield from PARTS[name](Path(folder))
+
+
+if __name__ == "__main__":
+    for row in rows(*sys.argv[1:]):
+        print(row.work, row.ours, row.baseline, row.ratio, sep=" | ", flush=True)
