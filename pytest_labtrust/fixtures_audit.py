@@ -69,7 +69,7 @@ class Auditor:
         if failing := _failing(record):
             brief = record.model_copy(update={"reproduce": ""})
             text = "\n\n".join(failure_text(brief, name) for name in failing)
-            raise AuditFailure(text, pytrace=False)
+            raise AuditFailure(text, pytrace=False)  # type: ignore[call-arg]
         return record
 
     def _plan(

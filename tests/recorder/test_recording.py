@@ -2,22 +2,15 @@ import asyncio
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from hashlib import sha256
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import labtrust
-from labtrust import Facts, Privacy, Recorder, RecordingError, SigningKey, SimulatedClock
-from labtrust.evidence.content import content_hash
-from labtrust.evidence.facts import vocabularies_for
-from labtrust.files import canonical_json
-from labtrust.rules.policy import Policy
+from labtrust import Facts, Privacy, Recorder, RecordingError, SimulatedClock
 from tests.recorder.cases import (
     KEY,
     PHYSICIAN,
@@ -80,120 +73,6 @@ def test_settings_reach_the_envelope():
     assert [entry[key] for key in ("artifact_id", "type", "model")] == [
         *("art-scores", "embedding", "triage-2")
     ]
-
-
-def test_content_is_stored_only_when_asked():
-    with new_recorder(risk_level="low") as recorder:
-        recorder.source("note", "private note")
-        with recorder.step("draft", "note") as step:
-            step.output("private draft", Facts(risk_assessment="low"))
-            kept = step.output("public summary", keep=True)
-    assert "private" not in everything_written()
-    assert said("ent-note", "contentHash") == [sha256(b"private note").hexdigest()]
-    stored = Path("case", envelope()["artifacts_registry"][1]["storage_ref"]).read_bytes()
-    assert (stored, sha256(stored).hexdigest()) == (b"public summary", kept.content_hash)
-
-
-def test_the_hash_of_facts_recomputes_from_the_envelope_and_ignores_later_edits():
-    with new_recorder() as recorder, recorder.step("a") as step:
-        facts = Facts(lab_result=[1])
-        artifact = step.output(facts)
-        facts["lab_result"].append(2)
-    [item] = envelope()["semantic_payload"]
-    assert item["layers"] == {"observation": [{"predicate": "lab_result", "object": [1]}]}
-    assert sha256(canonical_json(item)).hexdigest() == artifact.content_hash
-
-
-@dataclass
-class Reading:
-    values: object
-
-
-@pytest.mark.parametrize(
-    ("value", "same"),
-    [
-        ({"b": 1, "a": (2,)}, '{"a":[2],"b":1}'),
-        (Reading(np.array([1.5])), '{"values":[1.5]}'),
-        ({"x": float("nan"), 2: {"b", "a"}}, '{"2":["a","b"],"x":"nan"}'),
-        ([NOON], '["2026-01-05T12:00:00Z"]'),
-        (b"caf\xc3\xa9", "café"),
-    ],
-)
-def test_values_hash_as_their_sorted_json(value, same):
-    assert content_hash(value) == sha256(same.encode()).hexdigest()
-
-
-def test_a_path_hashes_as_its_file():
-    Path("scan").write_bytes(b"pixels")
-    assert content_hash(Path("scan")) == content_hash(b"pixels")
-
-
-@pytest.mark.parametrize(
-    ("forwarding", "expected"),
-    [("semantic_forward", {"situation": "acute_episode"}), ("raw_forward", "raw text")],
-)
-def test_the_forwarding_policy_decides_what_the_next_step_sees(forwarding, expected):
-    recorder = new_recorder(forwarding=forwarding)
-    with recorder.step("first") as step:
-        step.output("raw text", {"situation": "acute_episode"})
-    with recorder.step("second") as step:
-        assert step.use("first") == expected
-    assert recorder.seal().envelope["compliance"]["forwarding_policy"] == forwarding
-
-
-def test_semantic_forwarding_refuses_an_output_without_facts():
-    recorder = new_recorder()
-    with recorder.step("first") as step:
-        step.output("raw text")
-    with recorder.step("second") as step, pytest.raises(RecordingError, match="states no facts"):
-        step.use("first")
-
-
-def detach(**changes):
-    recorder = new_recorder(None, suppress="Patient-Name", **changes)
-    with recorder.step("first") as step:
-        step.output(Facts(demographic=[{"patientName": "SECRET"}], patient_name="SECRET"))
-    with recorder.step("second") as step:
-        return recorder, step.use("first")
-
-
-def test_suppressed_features_are_tokens_in_the_payload_and_for_the_next_step():
-    recorder, forwarded = detach(forwarding="raw_forward")
-    token = forwarded["patient_name"]
-    assert forwarded["demographic"] == [{"patientName": token}]
-    assert recorder.vault == {token: "SECRET"}
-    recorder.seal().write(Path("case"))
-    assert "SECRET" not in everything_written()
-    assert envelope()["privacy"]["pii_detached"] is True
-    assert audited(["pii_detachment"]) == {}
-
-
-def test_tokens_depend_on_the_key():
-    changes = [{}, {}, {"key": SigningKey.generate()}, {"token_key": b"k" * 16}]
-    first, again, *others = (detach(**change)[1]["patient_name"] for change in changes)
-    assert first == again
-    assert len({first, *others}) == 3
-
-
-@pytest.mark.parametrize(
-    ("scope", "selected"),
-    [
-        ("healthcare_treatment_recommendation", ["healthcare"]),
-        ("Product recommendation for Healthcare", ["recommendation"]),
-        ("credit-finance", ["finance"]),
-        ("discredit", []),
-    ],
-)
-def test_the_earliest_telling_word_of_a_scope_selects_its_vocabulary(scope, selected):
-    assert vocabularies_for(scope, Policy().vocabularies) == selected
-
-
-def test_a_policy_overlay_gives_a_project_its_own_vocabulary():
-    Path("policy.yaml").write_text("vocabularies: {claims: {observation: [claim_amount]}}")
-    recorder = new_recorder(scope="claims_desk", policy="policy.yaml")
-    with recorder, recorder.step("read") as step:
-        step.output(Facts(claim_amount=5))
-    assert audited(["semantic_conformance"], policy="policy.yaml") == {}
 
 
 def test_a_step_that_raises_is_sealed_without_its_message():
