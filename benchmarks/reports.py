@@ -54,6 +54,17 @@ def rows(bundles: int = BUNDLES) -> Iterator[Row]:
         audit = measure([LABTRUST, "validate", "triage.yaml", "--out", "run"], project, 1, secret)
         size = f"{bundles:,} failing bundles"
 
+        for work, arguments in {
+            "export": ["export", "run", "--out", "run.zip"],
+            "verify of the run directory": ["verify", "run"],
+            "verify of the export": ["verify", "run.zip"],
+            "diff": ["diff", "run", "run"],
+        }.items():
+            cost = measure([LABTRUST, *arguments], project, env=secret)
+            share = f"{cost.cpu / audit.cpu:.0%} of it"
+            yield Row(f"{work}, {size}", str(cost), f"the whole audit: {audit}", share)
+
+        # Last, since a child's peak memory is never below this process's.
         record, started = Record.read(project / "run"), time.process_time()
         write_reports(record, project / "again", Policy())
         seconds = time.process_time() - started
@@ -64,15 +75,6 @@ def rows(bundles: int = BUNDLES) -> Iterator[Row]:
             f"the whole audit: {audit}",
             f"{seconds / audit.cpu:.0%} of it",
         )
-        for work, arguments in {
-            "export": ["export", "run", "--out", "run.zip"],
-            "verify of the run directory": ["verify", "run"],
-            "verify of the export": ["verify", "run.zip"],
-            "diff": ["diff", "run", "again"],
-        }.items():
-            cost = measure([LABTRUST, *arguments], project, env=secret)
-            share = f"{cost.cpu / audit.cpu:.0%} of it"
-            yield Row(f"{work}, {size}", str(cost), f"the whole audit: {audit}", share)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def duration(seconds: float) -> str:
         if size >= unit:
             whole, rest = int(size // unit), int(size % unit // part)
             return f"{sign}{whole} {name}" + (f" {rest} {part_name}" if rest else "")
-    return f"{sign}{round(size, 3):g} s"
+    return f"{sign}{round(size * 1e6) // 1000 / 1000:g} s"
 
 
 @dataclass(frozen=True)

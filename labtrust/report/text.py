@@ -1,5 +1,6 @@
 """The record as plain text, for the terminal and for JUnit."""
 
+import re
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
@@ -71,13 +72,15 @@ def _capped(remarks: list[str]) -> list[str]:
 
 
 def _wrapped(text: str) -> list[str]:
-    return wrap(
+    lines = wrap(
         printable(text),
         WIDTH,
-        subsequent_indent="  | " if "::" in text else "  ",  # CI runners obey a leading `::`
+        subsequent_indent="  ",
         break_on_hyphens=False,
         break_long_words=False,
     )
+    # GitHub Actions obeys a line that starts with `::`.
+    return [re.sub(r"^\s*(?=::)", "  | ", line) for line in lines]
 
 
 def _table(grid: Grid) -> list[str]:

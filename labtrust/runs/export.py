@@ -157,6 +157,7 @@ def _unpacked_export(path: Path) -> Path | None:
 
 def _require_run(path: Path) -> None:
     if not path.is_dir():
-        raise InputError("there is no such run directory", path)
+        cause = "expected a run directory" if path.exists() else "there is no such run"
+        raise InputError(cause, path)
     if not any((path / name).exists() for name in (SEAL_FILE, RECORD_FILE, RUN_FILE)):
         raise InputError(f"not a run directory: it has no {RECORD_FILE}", path)

@@ -54,12 +54,24 @@ def unpack(archive: Path, folder: Path) -> None:
             for entry in entries:
                 if fault := _fault(entry):
                     raise InputError(f"the entry {entry.orig_filename!r} {fault}", archive)
+            _require_few_folders(entries, archive)
             made = {folder}
             for entry in entries:
                 if not entry.is_dir():
                     _unpack_file(packed, entry, folder / entry.filename, made, archive)
     except _DAMAGE as error:
         raise InputError(f"not a readable zip: {error}", archive) from error
+
+
+def _require_few_folders(entries: list[zipfile.ZipInfo], archive: Path) -> None:
+    """One short entry can call for dozens of folders."""
+    folders = {""}
+    for entry in entries:
+        name = entry.filename
+        while (name := name.rpartition("/")[0]) not in folders:
+            folders.add(name)
+        if len(folders) > MAX_PACKED_FILES:
+            raise InputError(f"an export holds at most {MAX_PACKED_FILES:,} folders", archive)
 
 
 def _fault(entry: zipfile.ZipInfo) -> str | None:

@@ -1,11 +1,15 @@
 import shutil
 import stat
+import subprocess
+import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labtrust.audit.record import Record
 from labtrust.errors import InputError
 from labtrust.runs import export_archive
 from labtrust.runs.directory import SEAL_FILE
@@ -73,7 +77,7 @@ SPOILED = {
     "prov.ttl: cannot read the file": lambda p: (p / "runs/17/prov.ttl").unlink(),
     "altered after it was sealed: note": lambda p: (p / "output/v01/note").touch(),
     "the run is not sealed": lambda p: (p / "output/v01" / SEAL_FILE).unlink(),
-    "no such run directory": lambda p: shutil.rmtree(p / "output"),
+    "no such run": lambda p: shutil.rmtree(p / "output"),
 }
 
 
@@ -182,3 +186,35 @@ def test_a_damaged_zip_is_refused_or_altered_or_holds_the_same_files(archive):
         assert not result.intact or contents(archive) == files
 
     damage()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
+@pytest.mark.parametrize(
+    ("depth", "size", "said"), [(1, 2**20, "limit is 4,096"), (60, 0, "folders")]
+)
+def test_a_bomb_is_refused_under_a_cap_on_memory_time_and_disk(tmp_path, depth, size, said):
+    import resource
+
+    with zipfile.ZipFile(tmp_path / "run.zip", "w") as packed:
+        for number in range(5000):
+            packed.writestr(f"run/{number}/{'a/' * depth}file", "")
+            packed.filelist[-1].file_size = size
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+
+    command = [sys.executable, "-m", "labtrust.cli", "verify", "run.zip"]
+    result = subprocess.run(command, preexec_fn=cap, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert said in result.stderr
+
+
+def test_an_export_of_format_1_still_opens():
+    with opened(Path(__file__).with_name("export_format_1.zip")) as run:
+        assert run.verify(SIGNERS).intact
+        assert (
+            Record.read(run.directory).scenarios[0].checks["temporal_oversight"].outcome == "fail"
+        )
+        assert (run.plans()[0].root / "runs/1/prov.ttl").is_file()

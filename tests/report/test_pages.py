@@ -215,6 +215,7 @@ def test_any_times_stay_within_the_timeline(offsets):
     ("seconds", "said"),
     [
         (0.25, "0.25 s"),
+        (59.9996, "59.999 s"),
         (299.9, "4 min 59 s"),
         (3600, "1 h"),
         (-90, "-1 min 30 s"),

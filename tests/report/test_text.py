@@ -133,3 +133,8 @@ def test_no_text_can_steer_a_terminal(text):
     run = saying(name)
     lines = [*summary_lines(run), *failure_text(run.scenarios[0], name).split("\n")]
     assert all(line.isprintable() and not line.startswith("PASSED") for line in lines)
+
+
+def test_wrapping_starts_no_line_with_a_ci_command():
+    lines = summary_lines(record(scenario(), notes=["x" * 72 + " ::error::forged"]))
+    assert lines[-1] == "  | ::error::forged"
