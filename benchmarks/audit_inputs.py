@@ -180,7 +180,8 @@ def write_large_graph(path: Path, triples: int, faults: int = 5) -> set[str]:
                 f'  prov:startedAtTime "{start.isoformat()}"^^xsd:dateTime;\n'
                 f'  prov:endedAtTime "{end.isoformat()}"^^xsd:dateTime .\n'
                 f'jh:art-{n} a prov:Entity; rdfs:label "Output {n}";\n'
-                f'  jh:artifactType "tool_result"; jh:contentHash "{random.getrandbits(256):064x}";\n'
+                f'  jh:artifactType "tool_result";\n'
+                f'  jh:contentHash "{random.getrandbits(256):064x}";\n'
                 f"  prov:wasGeneratedBy jh:act-{n}; prov:wasDerivedFrom {source} .\n"
             )
     return {f"act-{n}" for n in broken}

@@ -26,6 +26,8 @@ from labtrust.shipped import SHAPES
 BUNDLES = 2_000
 PEER = Path(__file__).with_name("audit_peer.py")
 SHIPPED_SHAPES, OWN_SHAPES = SHAPES / "prov.ttl", Path(__file__).with_name("audit_shapes.ttl")
+# The development tools bring other pytest plugins, which a user's install does not load.
+ENVIRONMENT = {"LABTRUST_SIGNING_KEY": KEY.to_text(), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 OTHER_CHECKS = {
     "artifact_registry": {},
     "semantic_conformance": {"vocabulary": "healthcare"},
@@ -39,10 +41,8 @@ def _ours(spec: Path, expected: set, *options: str, pytest: bool = False) -> Cos
     out = Path(tempfile.mkdtemp(dir=spec.parent)) / "run"
     command = [LABTRUST, "validate", spec, "--out", out, *options]
     if pytest:
-        command = [PYTEST, f"--labtrust-spec={spec}", f"--labtrust-out={out}"]
-    cost = measure(
-        command, spec.parent, int(bool(expected)), {"LABTRUST_SIGNING_KEY": KEY.to_text()}
-    )
+        command = [PYTEST, "-p", "labtrust", f"--labtrust-spec={spec}", f"--labtrust-out={out}"]
+    cost = measure(command, spec.parent, int(bool(expected)), ENVIRONMENT)
     (scenario,) = json.loads((out / "validation_report.json").read_bytes())["scenarios"]
     found = {
         (finding["bundle"], name) if scenario["bundles"] > 1 else finding["subject"]

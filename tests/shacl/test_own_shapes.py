@@ -44,6 +44,7 @@ def conclusion(check, graph):
 
 
 LATER = select("$this :p ?p; :q ?q FILTER (?p > ?q)")
+SHORT = select("$this :p ?p; :q ?q FILTER (?q - ?p < 'PT5M'^^xsd:duration)")
 ASK = component('sh:validator [ sh:ask "ASK { FILTER (!bound($value) || $value > $limit) }" ]')
 SELECT = (
     'sh:propertyValidator [ sh:select "SELECT $this { FILTER NOT EXISTS { $this $PATH ?v } }" ]'
@@ -93,6 +94,11 @@ RULES = {
         f':p "2026-03-01T09:00:00Z"^^xsd:dateTimeStamp; :q {time("10:00:00Z")}',
         f':p {time("10:00:00Z")}; :q "2026-03-01T09:00:00Z"^^xsd:dateTimeStamp',
     ),
+    "SPARQL over a length of time": (
+        SHORT,
+        f":p {time('10:00:00Z')}; :q {time('10:05:00Z')}",
+        f':p {time("10:00:00Z")}; :q "2026-03-01T11:04:00+01:00"^^xsd:dateTimeStamp',
+    ),
     "SPARQL's clock is the audit's": (
         select("$this :p ?p FILTER (?p > NOW())"),
         *(f":p {time('10:00:00Z')}", ':p "2026-06-02T00:00:00Z"^^xsd:dateTime'),
@@ -131,6 +137,7 @@ def test_a_rule_passes_what_it_should_and_fails_what_it_should(rule):
         of_p(f"sh:maxInclusive {time('11:00:00Z')}"),
         on_things("sh:not [ sh:path :q; sh:lessThan :p ]"),
         LATER,
+        SHORT,
     ],
 )
 def test_no_way_of_comparing_passes_times_that_have_no_order(shapes):

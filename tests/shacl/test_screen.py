@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -39,6 +41,13 @@ TRAPS = [
 ]
 DATATYPES = "string integer decimal double boolean date dateTime int byte anyURI token"
 DATATYPES = [*(f"xsd:{name}" for name in DATATYPES.split()), "rdf:langString", ":own"]
+
+UNKNOWN = '[ sh:languageIn ( "en" ) ]'
+QUALIFIED = "sh:property [ sh:path [ sh:zeroOrOnePath :p ]; sh:qualifiedValueShape {}; "
+WRAPPERS = [
+    *("sh:not {}", "sh:or ( {} [ sh:class :Cat ] )", "sh:xone ( {} [] )"),
+    *(QUALIFIED + "sh:qualifiedMinCount 1 ]", QUALIFIED + "sh:qualifiedMaxCount 0 ]"),
+]
 
 
 def graph_text(random, traps):
@@ -182,6 +191,15 @@ def test_the_screen_hides_no_result_even_among_the_traps(random):
     results = check.validate(data).results
     screened = {(root, r.shape, r.constraint, r.focus, r.value) for root, r in results}
     assert unscreened <= screened
+
+
+@pytest.mark.parametrize("values", ['"a"@en', '"a"@fr', '"a"@en, "b"@fr'])
+@pytest.mark.parametrize(("outer", "inner"), list(product(WRAPPERS, repeat=2)))
+def test_what_the_screen_cannot_tell_stays_in_doubt_under_any_negation(outer, inner, values):
+    nested = outer.format(f"[ {inner.format(UNKNOWN)} ]")
+    check = check_of(f":S sh:targetObjectsOf :p; {nested} .")
+    data = data_of(check, bundle_of(f":a :p {values} .").graph)
+    assert pyshacl_reports(check, data) <= doubts(check, data)
 
 
 def judge(check, data, root, node):

@@ -22,10 +22,11 @@ from pyshacl.target import apply_target_types, gather_target_types
 from rdflib.plugins.sparql.sparql import Query, SPARQLError
 from rdflib.term import Identifier
 
-from labtrust.checks.shacl.corrections import Run, correcting, with_sound_times
+from labtrust.checks.shacl.corrections import Run, correcting
 from labtrust.checks.shacl.data import Data
 from labtrust.checks.shacl.guards import MAX_NESTING
 from labtrust.checks.shacl.literals import Literals, is_time
+from labtrust.checks.shacl.query_times import with_sound_times
 from labtrust.checks.shacl.result import UNDECIDED, Result
 from labtrust.checks.shacl.shapes import Shapes
 from labtrust.checks.shacl.vocabulary import sh
@@ -134,6 +135,8 @@ def _why(error: BaseException) -> str:
         )
     if isinstance(error, InputError | ReportableRuntimeError | NotImplementedError):
         return str(error).partition("\n")[0]
+    if isinstance(error, re.error):
+        return "a query uses a regular expression that is not valid"
     # Any other error's text may quote a value from the evidence.
     return f"pySHACL stopped with {type(error).__name__}"
 

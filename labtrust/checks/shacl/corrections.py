@@ -4,14 +4,13 @@ pySHACL has no hooks, so some of its methods are wrapped. A wrapper acts only in
 and so changes nothing for other users of pySHACL in the same process.
 """
 
-import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import lru_cache, partial, wraps
+from functools import partial, wraps
 from typing import Any
 
 from pyshacl.constraints import CONSTRAINT_PARAMETERS_MAP
@@ -21,29 +20,18 @@ from pyshacl.constraints.sparql.sparql_based_constraint_components import (
     SelectConstraintValidator,
 )
 from pyshacl.helper.sparql_query_helper import SPARQLQueryHelper
-from rdflib import Literal, URIRef, Variable
-from rdflib.plugins.sparql.operators import RelationalExpression
-from rdflib.plugins.sparql.sparql import Query, SPARQLError
+from rdflib import Literal, URIRef
 
 from labtrust.checks.shacl.constraints import MAX_PAIRS, ORDERS
 from labtrust.checks.shacl.literals import Literals, Order, is_time
 from labtrust.checks.shacl.result import Result
 from labtrust.checks.shacl.vocabulary import BOUNDS, SH
 from labtrust.errors import InputError
-from labtrust.evidence.rdflib_view import parts_of, to_term
+from labtrust.evidence.rdflib_view import to_term
 from labtrust.evidence.terms import Term
 
 Report = tuple[str, None, list[Any]]
 """The form of pySHACL's own reports. The list starts with a Result, and then has its details."""
-
-_OPERATORS: dict[str, Order] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "!=": operator.ne,
-}
 
 
 @dataclass
@@ -55,16 +43,16 @@ class Run:
     from the results, where a `sh:not` or a FILTER would turn them into a pass."""
 
 
-_RUN: ContextVar[Run | None] = ContextVar("labtrust_shacl_run", default=None)
+RUN: ContextVar[Run | None] = ContextVar("labtrust_shacl_run", default=None)
 
 
 @contextmanager
 def correcting(run: Run) -> Iterator[None]:
-    token = _RUN.set(run)
+    token = RUN.set(run)
     try:
         yield
     finally:
-        _RUN.reset(token)
+        RUN.reset(token)
 
 
 def _wrap(owner: type, name: str, correction: Callable[..., Any]) -> None:
@@ -72,7 +60,7 @@ def _wrap(owner: type, name: str, correction: Callable[..., Any]) -> None:
 
     @wraps(original)
     def method(self: Any, *args: Any, **options: Any) -> Any:
-        if (run := _RUN.get()) is None:
+        if (run := RUN.get()) is None:
             return original(self, *args, **options)
         return correction(run, partial(original, self), self, *args, **options)
 
@@ -131,13 +119,13 @@ def _ordering(
                 cause = f"sh:{name} would compare {len(values) * len(others):,} pairs on one node"
                 raise InputError(f"{cause}; the limit is {MAX_PAIRS:,}")
         for value, other in ((value, other) for value in values for other in others):
-            if _in_order(run, ORDERS[name], focus, value, other) is False:
+            if in_order(run, ORDERS[name], focus, value, other) is False:
                 result = Result(shape, name, to_term(focus), to_term(value), other=to_term(other))
                 reports.append(("", None, [result]))
     return not reports, reports
 
 
-def _in_order(run: Run, order: Order, focus: Any, left: Any, right: Any) -> bool | None:
+def in_order(run: Run, order: Order, focus: Any, left: Any, right: Any) -> bool | None:
     if not isinstance(left, Literal) or not isinstance(right, Literal):
         return False
     first, second = to_term(left), to_term(right)
@@ -148,6 +136,7 @@ def _in_order(run: Run, order: Order, focus: Any, left: Any, right: Any) -> bool
         return None
     numbers = all(type(each.value) in (int, float, Decimal) for each in (left, right))
     alike = (left.datatype, left.language) == (right.datatype, right.language)
+    alike |= all(isinstance(each.value, timedelta) for each in (left, right))
     if left.ill_typed or right.ill_typed or not (numbers or alike):
         return False
     try:
@@ -178,32 +167,3 @@ _wrap(SPARQLQueryHelper, "pre_bind_variables", _pre_bind)
 _wrap(BoundShapeValidatorComponent, "evaluate", _once_for_each_focus)
 for _name in ORDERS:
     _wrap(CONSTRAINT_PARAMETERS_MAP[URIRef(SH + _name)], "evaluate", partial(_ordering, _name))
-
-
-@lru_cache(maxsize=256)
-def with_sound_times(query: Query) -> Query:
-    """Make a query compare times as the constraints do, and take NOW() from the audit."""
-    for part in parts_of(query.algebra):
-        if part.name == "RelationalExpression" and part.op in _OPERATORS:
-            vars(part)["_evalfn"] = partial(_relation, part)
-        elif part.name == "Builtin_NOW":
-            vars(part)["_evalfn"] = _now
-    return query
-
-
-def _now(solution: Any) -> Literal:
-    run = _RUN.get()
-    return Literal(run.now if run else solution.now)
-
-
-def _relation(expression: Any, solution: Any) -> Literal:
-    run, sides = _RUN.get(), (expression.expr, expression.other)
-    if run is None or not all(isinstance(side, Literal) for side in sides):
-        return RelationalExpression(expression, solution)
-    needed = 2 if expression.op in ("=", "!=") else 1
-    if sum(is_time(to_term(side)) for side in sides) < needed:
-        return RelationalExpression(expression, solution)
-    holds = _in_order(run, _OPERATORS[expression.op], solution.get(Variable("this")), *sides)
-    if holds is None:
-        raise SPARQLError("the times cannot be put in order")
-    return Literal(holds)

@@ -62,7 +62,8 @@ class Wording:
             return f"expected two well-formed times, both with a zone or both without, {found}"
         path = read_path(self.shapes, result.shape).text(self.shapes.graph)
         path = self._shown(result.path) if result.path else path
-        facts = f"expected {self._expected(result)}, found {self._found(result)}"
+        found = self._found(result) if result.constraint in _EXPECTED else self._row(result)
+        facts = f"expected {self._expected(result)}, found {found}"
         details = sorted({self.sentence(part) for part in result.details})
         parts = [self._message(result, path), f"for {path}, {facts}" if path else facts]
         return ": ".join(filter(None, parts)) + (f" [{_listed(details, '; ')}]" if details else "")
@@ -132,6 +133,11 @@ class Wording:
         if not is_literal(term):
             return self.shapes.graph.short(term)
         return f'"{text_of(term)}"' if term[-1] != ">" else text_of(term)
+
+    def _row(self, result: Result) -> str:
+        row = {} if result.value in (None, result.focus) else {"value": result.value}
+        said = [f"?{name} = {self._shown(term)}" for name, term in [*row.items(), *result.bindings]]
+        return f"it broken by {_listed(sorted(said))}" if said else "it broken"
 
     def _found(self, result: Result) -> str:
         if result.value is None and result.focus is not None:
