@@ -27,13 +27,15 @@ def spec_collectors(session: pytest.Session, specs: Sequence[str]) -> list["Spec
     by_path: dict[Path, str] = {}
     for given in specs:
         by_path.setdefault(_path_of(given, start), given)
-    return [_collector(session, path, given) for path, given in by_path.items()]
+    named = [path for path in by_path if not session.isinitpath(path)]
+    return [_collector(session, path, by_path[path]) for path in named]
 
 
 def collector_of_file(parent: pytest.Collector, path: Path) -> "SpecCollector | None":
     config = parent.config
     start = config.invocation_params.dir
-    if path in (_path_of(given, start) for given in config.option.labtrust_spec):
+    by_option = (_path_of(given, start) for given in config.option.labtrust_spec)
+    if path in by_option and not parent.session.isinitpath(path):
         return None
     return _collector(parent, path, os.path.relpath(path, start))
 
@@ -61,7 +63,7 @@ class SpecCollector(pytest.Collector):
         if not self.config.pluginmanager.is_registered(ItemHooks):
             self.config.pluginmanager.register(ItemHooks)
 
-    def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
+    def collect(self) -> Iterator[pytest.Item]:
         session = session_of(self.config)
         try:
             job = session.job(self.given)
@@ -69,35 +71,27 @@ class SpecCollector(pytest.Collector):
         except (InputError, OSError) as error:
             raise self.CollectError(message_of(error)) from None
         session.collected(job)
-        if plans[0].kind != "condition":
-            yield from _items(self, job, 0, plans[0])
-            return
         for index, plan in enumerate(plans):
-            # Reports show ids unescaped, so a label keeps only harmless characters.
-            label = re.sub(r"[^\w.=+-]+", "_", plan.label or "")
-            name = f"{plan.scenario.rpartition('/')[2]}[{label}]"
-            yield ConditionCollector.from_parent(self, name=name, audit=(job, index, plan))
+            for check in session.item_names(plan):
+                name = _condition_prefix(plan) + check
+                item = CheckItem.from_parent(
+                    self, name=name, audit=(job, index, plan.scenario, check)
+                )
+                kind = check if check in plan.checks else check.partition("_")[0]
+                control = ["negative_control"] if check in plan.expect_failure else []
+                for marker in ("labtrust", kind, *control):
+                    item.add_marker(_declared(self.config, marker))
+                item.extra_keyword_matches.update([plan.scenario, _KEYWORDS.get(check, check)])
+                yield item
 
 
-class ConditionCollector(pytest.Collector):
-    def __init__(self, *, audit: tuple[Job, int, Plan], **node: Any) -> None:
-        super().__init__(**node)
-        self._audit = audit
-
-    def collect(self) -> Iterator[pytest.Item]:
-        return _items(self, *self._audit)
-
-
-def _items(parent: pytest.Collector, job: Job, index: int, plan: Plan) -> Iterator["CheckItem"]:
-    for name in session_of(parent.config).item_names(plan):
-        item = CheckItem.from_parent(
-            parent, name=name, job=job, index=index, scenario=plan.scenario
-        )
-        kind = name if name in plan.checks else name.partition("_")[0]
-        for marker in ("labtrust", kind, *["negative_control"] * (name in plan.expect_failure)):
-            item.add_marker(_declared(parent.config, marker))
-        item.extra_keyword_matches.update(filter(None, [plan.scenario, _KEYWORDS.get(name)]))
-        yield item
+def _condition_prefix(plan: Plan) -> str:
+    """Part of the item's own name, since pytest cannot select a node below one with brackets."""
+    if plan.kind != "condition":
+        return ""
+    # Reports show ids unescaped, so a label keeps only harmless characters.
+    label = re.sub(r"[^\w.=+-]+", "_", plan.label or "")
+    return f"{plan.scenario.rpartition('/')[2]}[{label}]::"
 
 
 def _declared(config: pytest.Config, marker: str) -> str:
@@ -111,27 +105,27 @@ def _declared(config: pytest.Config, marker: str) -> str:
 
 
 class CheckItem(pytest.Item):
-    def __init__(self, *, job: Job, index: int, scenario: str, **node: Any) -> None:
+    def __init__(self, *, audit: tuple[Job, int, str, str], **node: Any) -> None:
         super().__init__(**node)
-        self._job, self._index, self.scenario = job, index, scenario
+        self._job, self._index, self.scenario, self.check = audit
         self.record: ScenarioRecord | None = None
 
     def runtest(self) -> None:
         try:
-            selected = _selected(self.session).get(self.scenario, {self.name})
+            selected = _selected(self.session).get(self.scenario, {self.check})
             self.record = session_of(self.config).audited(self._job, self._index, selected)
         except (InputError, OSError) as error:
             pytest.exit(f"labtrust: {message_of(error)}", pytest.ExitCode.INTERRUPTED)
-        result = self.record.checks[self.name]
+        result = self.record.checks[self.check]
         if result.outcome in FAILING:
-            pytest.fail(failure_text(self.record, self.name), pytrace=False)
+            pytest.fail(failure_text(self.record, self.check), pytrace=False)
         if result.outcome == "not_applicable":
             pytest.skip(printable(result.message))
         if not result.passed:
             pytest.xfail(printable(f"{result.outcome.replace('_', ' ')}: {result.message}"))
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, f"{self.scenario}::{self.name}"
+        return self.path, 0, f"{self.scenario}::{self.check}"
 
 
 def _selected(session: pytest.Session) -> dict[str, set[str]]:
@@ -139,7 +133,7 @@ def _selected(session: pytest.Session) -> dict[str, set[str]]:
         session.stash[_SELECTED] = {}
         for item in session.items:
             if isinstance(item, CheckItem):
-                session.stash[_SELECTED].setdefault(item.scenario, set()).add(item.name)
+                session.stash[_SELECTED].setdefault(item.scenario, set()).add(item.check)
     return session.stash[_SELECTED]
 
 
@@ -150,12 +144,12 @@ class ItemHooks:
         """What the controller needs rides on the report, as plain JSON types."""
         report = yield
         if isinstance(item, CheckItem) and item.record and report.when == "call":
-            report.labtrust = {"scenario": item.scenario, "check": item.name}
+            report.labtrust = {"scenario": item.scenario, "check": item.check}
             if item.config.getoption("htmlpath", None):
                 from pytest_html import extras
 
                 from labtrust.report.html import findings_html
 
-                shown = extras.html(findings_html(item.record, item.name))
+                shown = extras.html(findings_html(item.record, item.check))
                 report.extras = [*getattr(report, "extras", []), shown]
         return report

@@ -20,6 +20,8 @@ from labtrust.evidence.bundle import Bundle, BundleFiles
 from labtrust.evidence.provenance import parse_time
 
 AnyCheck = Check[Any, Any]
+GROUP_BYTES = 256 * 1024
+"""Small bundles go through each step together, which keeps its code in the processor's cache."""
 
 
 @dataclass(slots=True)
@@ -77,7 +79,7 @@ class Examiner:
 
     def __call__(self, batch: Sequence[Source | BundleFiles]) -> list[Examined]:
         with _without_cycle_collection():
-            return [self._examine(source) for source in batch]
+            return [one for group in _read_in_groups(batch) for one in self._examine(group)]
 
     def parsed(self, source: Source | BundleFiles) -> Bundle:
         """Parses a bundle again, unless it is the last one read: one huge graph is read once."""
@@ -87,15 +89,25 @@ class Examiner:
                 self._last = Bundle(files, self._timezone)
         return self._last
 
-    def _examine(self, source: Source | BundleFiles) -> Examined:
-        examined = Examined(source.name)
-        try:
-            files = source.read() if isinstance(source, Source) else source
-            examined.inputs = [(file.name, file.sha256) for file in files.files()]
-            bundle = self._last = Bundle(files, self._timezone)
-        except InputError as error:
-            examined.unusable = as_finding(error, source.name)
-            return examined
+    def _examine(self, group: list[tuple[Examined, BundleFiles | None]]) -> list[Examined]:
+        bundles = []
+        for examined, files in group:
+            try:
+                if files is not None:
+                    self._last = Bundle(files, self._timezone)
+                    bundles.append((examined, self._last))
+            except InputError as error:
+                examined.unusable = as_finding(error, examined.name)
+        for examined, bundle in bundles:
+            self._describe(examined, bundle)
+        for name, check in self.checks.items():
+            for examined, bundle in bundles:
+                if examined.in_period or check.across_bundles:
+                    examined.results[name] = _placed(check, bundle)
+        return [examined for examined, _ in group]
+
+    def _describe(self, examined: Examined, bundle: Bundle) -> None:
+        files = bundle.files
         main = bundle.main
         examined.in_period = self._in_period(bundle)
         examined.simulated = bundle.simulated
@@ -107,12 +119,6 @@ class Examiner:
             *map(len, (main.prov.entities, main.prov.activities, main.prov.agents)),
             len({entity for entity, _, _ in main.registry}),
         )
-        for name, check in self.checks.items():
-            if examined.in_period or check.across_bundles:
-                examined.results[name] = _placed(check, bundle)
-        for name, cause in self.unusable.items():
-            examined.results[name] = as_finding(cause, bundle.name)
-        return examined
 
     def _in_period(self, bundle: Bundle) -> bool:
         """A bundle is left out only if every date in it is on the same side of the period."""
@@ -127,6 +133,27 @@ class Examiner:
         if not times or len(times) < len(parsed):
             return True
         return (since is None or max(times) >= since) and (until is None or min(times) < until)
+
+
+def _read_in_groups(
+    batch: Sequence[Source | BundleFiles],
+) -> Iterator[list[tuple[Examined, BundleFiles | None]]]:
+    group: list[tuple[Examined, BundleFiles | None]] = []
+    size = 0
+    for source in batch:
+        examined, files = Examined(source.name), None
+        try:
+            files = source.read() if isinstance(source, Source) else source
+            examined.inputs = [(file.name, file.sha256) for file in files.files()]
+            size += sum(len(file.data) for file in files.files())
+            size += len(files.log.data) if files.log else 0
+        except InputError as error:
+            examined.unusable = as_finding(error, source.name)
+        group.append((examined, files))
+        if size >= GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    yield group
 
 
 def as_finding(error: InputError, bundle: str | None = None) -> Finding:

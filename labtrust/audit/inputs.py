@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -84,14 +83,19 @@ class Inputs:
         return files, errors
 
     def performance(self) -> dict[str, Any]:
-        """The step timings that a pipeline left beside its envelope. No check reads them."""
-        envelope = next(iter(self._plan.evidence.envelopes), "")
-        prefix, marker, _ = envelope.rpartition("_envelope")
-        with suppress(InputError):
-            data = read_json(self._plan.root / f"{prefix}_metrics.json").data if marker else None
-            if isinstance(data, dict) and self._plan.kind == "pipeline":
-                return {key: data[key] for key in ("total_ms", "steps") if key in data}
-        return {}
+        """A pipeline's step timings. Each workflow writes them last, and only if it finishes."""
+        if self._plan.kind != "pipeline":
+            return {}
+        evidence = self._plan.evidence
+        envelopes = [
+            name for its in (evidence, *evidence.others.values()) for name in its.envelopes
+        ]
+        names = [name.removesuffix("envelope.json") + "metrics.json" for name in envelopes]
+        for name in names:
+            if not (self._plan.root / name).exists():
+                raise InputError("the pipeline did not finish, so this file is missing", name)
+        data = read_json(self._plan.root / names[0]).parse(dict[str, Any]) if names else {}
+        return {key: data[key] for key in ("total_ms", "steps") if key in data}
 
     def add_evidence(self, files: Iterable[tuple[str, str]]) -> None:
         for name, sha256 in files:
@@ -116,17 +120,21 @@ def moved_paths(plan: Plan, root: Path) -> Plan:
     def moved(name: str) -> str:
         return name if name.startswith(shipped.BUILTIN) else (plan.root / name).as_posix()
 
-    def with_moved(value: Any, files: list[str]) -> Any:
-        if isinstance(value, list):
-            return [with_moved(item, files) for item in value]
-        return moved(value) if value in files else value
-
     checks = {}
     for name, given in plan.checks.items():
         files = registry.find(name).options_model.model_validate(given).files()
-        checks[name] = {option: with_moved(value, files) for option, value in given.items()}
+        checks[name] = with_files_moved(given, {file: moved(file) for file in files})
     named = {
         "trust": plan.trust and moved(plan.trust),
         "policy": plan.policy and moved(plan.policy),
     }
     return plan.model_copy(update={**named, "root": root, "checks": checks})
+
+
+def with_files_moved(value: Any, moves: dict[str, str]) -> Any:
+    """A check's options, with the files that they name replaced."""
+    if isinstance(value, dict):
+        return {key: with_files_moved(item, moves) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_files_moved(item, moves) for item in value]
+    return moves.get(value, value) if isinstance(value, str) else value

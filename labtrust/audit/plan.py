@@ -4,6 +4,7 @@ Every scenario and condition becomes one once its evidence exists. A run directo
 so that the same audit can be repeated.
 """
 
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -41,6 +42,12 @@ class EvidencePaths(WorkflowPaths):
     """A file of context ids, one a line, that must all have evidence."""
     log: Text | None = None
     """A laboratory log, with one episode for each bundle, in order."""
+
+    def applicable(self, checks: Iterable[str]) -> list[str]:
+        """Those of policy's checks that apply: isolation needs another workflow."""
+        return [
+            name for name in dict.fromkeys(checks) if name != "workflow_isolation" or self.others
+        ]
 
     @field_validator("timezone")
     @classmethod
@@ -109,7 +116,6 @@ class Plan(Model):
     gates: list[Gate] = []
     results: str | None = None
     """The `results.json` that gates read."""
-    figures: list[str] = []
     notes: list[str] = []
     """What a reader of any report must be told, such as that this is a smoke run."""
 

@@ -77,10 +77,9 @@ def unusable(plan: Plan, settings: Settings, error: InputError) -> ScenarioRecor
 
 def blank_record(plan: Plan, checks: dict[str, CheckRecord], **more: Any) -> ScenarioRecord:
     return ScenarioRecord(
-        **plan.model_dump(include={"scenario", "kind", "label", "risk_level", "notes"}),
+        **plan.model_dump(include={"scenario", "kind", "label", "risk_level", "notes"}) | more,
         checks=checks,
         left_out=[name for name in plan.items if name not in checks],
-        **more,
     )
 
 
@@ -89,6 +88,8 @@ class _Audit:
         self._plan, self._settings = plan, settings
         self._sources = sources
         self._inputs = inputs = Inputs(plan)
+        self._performance = inputs.performance()
+        self._notes = list(plan.notes)
         self._names = settings.selected(plan.checks)
         listed = plan.evidence.expected_ids
         self._expected = expected_ids(inputs.file("evidence", listed)) if listed else []
@@ -122,19 +123,20 @@ class _Audit:
         if gates := self._settings.selected(gate.name for gate in plan.gates):
             checks |= {name: gate for name, gate in judge_gates(plan).items() if name in gates}
         levels = self._context.policy.risk_levels.values() if plan.kind != "condition" else ()
-        in_policy = dict.fromkeys(name for level in levels for name in level.checks)
+        in_policy = plan.evidence.applicable(name for level in levels for name in level.checks)
         sizes = dict(zip(Metrics.model_fields, tally.sizes, strict=False))
         return blank_record(
             plan,
             checks,
             not_requested=[name for name in in_policy if name not in plan.checks],
+            notes=self._notes,
             bundles=tally.bundles,
             bundles_outside_period=len(self._sources) - tally.bundles,
             simulated=tally.simulated,
             trust=self._context.trust.source,
             unsigned_files=list(tally.unsigned),
             waivers=judge.waivers(),
-            metrics=Metrics(**sizes, performance=self._inputs.performance()),
+            metrics=Metrics(**sizes, performance=self._performance),
             exhibits=self._exhibits(checks, tally),
             inputs=self._inputs.listed(),
         )
@@ -160,6 +162,7 @@ class _Audit:
         conclusion = Conclusion("")
         if counted.summaries:
             conclusion = check.conclude(counted.summaries, counted.outside)
+        self._notes += conclusion.notes
         conclusion.findings = [*counted.findings, *conclusion.findings]
         if not tally.bundles:
             cause = f"none of {len(self._sources):,} bundles is in the period"

@@ -11,7 +11,11 @@ from labtrust.audit.record import FAILING, CheckRecord, Outcome, WaiverRecord
 from labtrust.checks.base import Code, Conclusion, Finding, counted
 
 CODES = {
-    "input_unusable": Code("error", "A file cannot be read.", "Repair or restore the file."),
+    "input_unusable": Code(
+        "error",
+        "A file cannot be read, or a pipeline did not finish.",
+        "Remove the cause, and run again.",
+    ),
     "check_crashed": Code("error", "A check of your own raised.", "Correct the check."),
     "evidence_missing": Code(
         "unproven",
@@ -125,7 +129,8 @@ def _summary(findings: list[Finding], outcome: Outcome) -> str:
     telling = [f for f in findings if f.waiver is None] or findings
     if len(telling) == 1:
         only = telling[0]
-        about = only.file if outcome == "error" else only.subject or only.file
+        subject = outcome != "error" and only.subject
+        about = f"{only.bundle}, {subject}" if subject and only.bundle else subject or only.file
         return f"{about}: {only.message}" if about else only.message
     codes = Counter(finding.code for finding in telling).most_common()
     listed = ", ".join(f"{code} ({count:,})" for code, count in codes[:4])

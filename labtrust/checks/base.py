@@ -83,6 +83,8 @@ class Conclusion:
     evidence: dict[str, Any] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     """Findings that need several bundles. Each names its own bundle and file."""
+    notes: list[str] = field(default_factory=list)
+    """What a reader must be told even if the check passes."""
 
 
 class Check(ABC, Generic[OptionsT, SummaryT]):

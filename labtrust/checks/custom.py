@@ -72,7 +72,7 @@ class FunctionCheck(Check[Options, None]):
     def examine(self, bundle: Bundle) -> Examination[None]:
         view = WorkflowView(bundle.main)
         given = {name: getattr(view, name) for name in self.arguments if name != "options"}
-        if not any(map(len, given.values())):
+        if not given or not all(map(len, given.values())):
             return Examination(0, [], None)
         if "options" in self.arguments:
             given["options"] = self.options
@@ -82,7 +82,7 @@ class FunctionCheck(Check[Options, None]):
         findings: list[Finding] = []
         try:
             result = type(self).function(**given)
-            single = isinstance(result, str) or not isinstance(result, Iterable)
+            single = isinstance(result, str | Mapping) or not isinstance(result, Iterable)
             for reported in [result] if single else result:
                 findings += self._as_findings(reported)
         except AssertionError as failed:

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from labtrust.checks.base import Check, Code, Conclusion, Examination, Finding, Options, counted
 from labtrust.checks.risk_level import label, listed
-from labtrust.evidence.bundle import Bundle
+from labtrust.evidence.bundle import Bundle, Workflow
 from labtrust.evidence.envelope import Envelope
+from labtrust.evidence.graph import reachable
 from labtrust.evidence.provenance import parse_time
 
 SEMANTIC, RAW = "semantic_forward", "raw_forward"
@@ -72,19 +73,22 @@ class ForwardingPolicy(Check[Options, str | None]):
         if not semantic:
             yield self.in_envelope(raw[-1], "ends_in_raw", f"expected {SEMANTIC}, found {RAW}")
             return
-        # The order of files and lists is unsigned, so only created_at can order the steps.
+        # The order of files and lists is unsigned, so it cannot order the steps.
         zone = bundle.main.prov.timezone
         times = [parse_time(e.body.created_at or "", zone) for e in (*raw, *semantic)]
         known = [time for time in times if isinstance(time, datetime)]
         if len(known) < len(times):
             yield self.in_envelope(raw[0], "order_unknown", "an envelope's created_at is no time")
             return
-        first_semantic = min(known[len(raw) :])
+        first = min(known[len(raw) :])
+        opening = [e for e, time in zip(semantic, known[len(raw) :], strict=True) if time == first]
         for envelope, time in zip(raw, known, strict=False):
-            cause = f"{RAW} at {time.isoformat()}; {SEMANTIC} began {first_semantic.isoformat()}"
-            if time >= first_semantic:
-                code = "returns_to_raw" if time > first_semantic else "order_unknown"
-                yield self.in_envelope(envelope, code, cause)
+            cause = f"{RAW} at {time.isoformat()}; {SEMANTIC} began {first.isoformat()}"
+            at_once = opening if time == first else []
+            if time > first or any(_feeds(step, envelope, bundle.main) for step in at_once):
+                yield self.in_envelope(envelope, "returns_to_raw", cause)
+            elif not all(_feeds(envelope, step, bundle.main) for step in at_once):
+                yield self.in_envelope(envelope, "order_unknown", cause)
 
     def conclude(
         self, summaries: Mapping[str, str | None], outside: Mapping[str, str | None]
@@ -96,3 +100,12 @@ class ForwardingPolicy(Check[Options, str | None]):
 
 def _policy(envelope: Envelope) -> str | None:
     return label(envelope.body.compliance.forwarding_policy)
+
+
+def _feeds(earlier: Envelope, later: Envelope, workflow: Workflow) -> bool:
+    """Steps with one timestamp are ordered by the lineage of what they passed on."""
+    source, result = earlier.body.passed_artifact_pointer, later.body.passed_artifact_pointer
+    if not source or not result:
+        return False
+    resolve = workflow.graph.resolve
+    return resolve(source) in reachable([resolve(result)], workflow.prov.inputs.get)

@@ -1,6 +1,8 @@
 """The `labtrust` command. Exit 0: fine. 1: a check failed. 2: unusable input."""
 
+import atexit
 import functools
+import gc
 from collections.abc import Callable
 from importlib import import_module
 from typing import Annotated, Any
@@ -43,6 +45,8 @@ def _with_one_message(command: Callable[..., None]) -> Callable[..., None]:
     def run(**options: Any) -> None:
         try:
             command(**options)
+        except BrokenPipeError:
+            raise  # typer ends quietly when a reader such as `head` has left
         except (InputError, OSError) as error:
             from labtrust.report.overview import printable
 
@@ -59,4 +63,7 @@ for _name in COMMANDS:
 
 
 def main() -> None:
+    # Most objects are modules and results that live to the end, so collecting them often is waste.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app(prog_name="labtrust")

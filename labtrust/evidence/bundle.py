@@ -1,5 +1,6 @@
 """A bundle: what every producer makes, and all that a check may read."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -28,7 +29,7 @@ class File:
 
     @classmethod
     def read(cls, root: str | Path, name: str) -> Self:
-        return cls(name, read_bytes(name if Path(name).is_absolute() else f"{root}/{name}", name))
+        return cls(name, read_bytes(os.path.join(root, name), name))  # noqa: PTH118
 
     @cached_property
     def sha256(self) -> str:

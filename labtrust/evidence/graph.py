@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from labtrust.evidence import ontology
 from labtrust.evidence.terms import JH, PREFIXES, SUBCLASS_OF, TYPE, Term, node, text_of
@@ -60,6 +61,8 @@ class Graph:
 
     def subclasses(self, parent: Term) -> set[Term]:
         """`parent` and all below it, in PROV's hierarchy and the graph's own."""
+        if SUBCLASS_OF not in self.index:
+            return set(_subclasses_in_prov(parent))
         declared = self.inverse(SUBCLASS_OF)
         return {parent} | reachable(
             [parent], lambda kind: (*ontology.SUBCLASSES.get(kind, ()), *declared.get(kind, ()))
@@ -67,7 +70,7 @@ class Graph:
 
     def instances(self, kind: Term) -> set[Term]:
         members = self.inverse(TYPE)
-        return set().union(*(members.get(subclass, ()) for subclass in self.subclasses(kind)))
+        return set().union(*map(members.__getitem__, self.subclasses(kind).intersection(members)))
 
     def mentions(self, term: Term) -> bool:
         return any(term in edges for edges in self.index.values()) or any(
@@ -96,6 +99,11 @@ class Graph:
             if text.startswith(namespace) and term[0] == "<":
                 return f"{prefix}:{text[len(namespace) :]}"
         return text
+
+
+@lru_cache(maxsize=64)
+def _subclasses_in_prov(parent: Term) -> frozenset[Term]:
+    return frozenset({parent} | reachable([parent], ontology.SUBCLASSES.get))
 
 
 def inverted(edges: Edges) -> dict[Term, list[Term]]:

@@ -37,6 +37,10 @@ def did_of(public_key: bytes) -> str:
     return f"did:labtrust:{fingerprint(public_key)[:16]}"
 
 
+def signers_yaml(public_key: bytes) -> str:
+    return f"signers:\n  {did_of(public_key)}: {base64.b64encode(public_key).decode()}\n"
+
+
 @dataclass(frozen=True)
 class SigningKey:
     seed: bytes = field(repr=False)
@@ -81,7 +85,7 @@ class SigningKey:
 
     def signers_yaml(self) -> str:
         """A trust file that names this key."""
-        return f"signers:\n  {self.did}: {base64.b64encode(self.public).decode()}\n"
+        return signers_yaml(self.public)
 
 
 def key_folder(start: Path | None = None) -> Path:

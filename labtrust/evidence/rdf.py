@@ -2,9 +2,9 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import PurePath
 from typing import Any
 
 import pyoxigraph
@@ -44,7 +44,7 @@ def read_into(graph: Graph, data: bytes, name: str, label: str = "b") -> None:
 def triples(
     data: bytes, name: str, prefixes: dict[str, str], label: str
 ) -> Iterator[Sequence[Term]]:
-    suffix = PurePath(name).suffix.lower()
+    suffix = os.path.splitext(name)[1].lower()  # noqa: PTH122
     if suffix not in FORMATS:
         raise InputError(unknown("graph format", suffix, FORMATS), name)
     syntax = FORMATS[suffix]
@@ -114,17 +114,19 @@ def _from_json(document: Any, name: str) -> tuple[str, RdfFormat]:
     keys = set(document) if isinstance(document, dict) else set()
     if keys & _PROV_JSON_KEYS and not any(key.startswith("@") for key in keys):
         return _prov_json_as_trig(document, name), RdfFormat.TRIG
-    _refuse_remote_contexts(document, name)
-    # JSON-LD drops a key that no context maps. A fallback vocabulary keeps it, to be refused.
-    for top in document if isinstance(document, list) else [document]:
+    for top in _listed(document):
         if not isinstance(top, dict):
             raise InputError("expected JSON-LD or PROV-JSON, found another JSON value", name)
-        own = top.get("@context") or []
-        top["@context"] = [{"@vocab": _UNMAPPED}, *(own if isinstance(own, list) else [own])]
+        top["@context"] = [None, *_listed(top.get("@context", []))]
+    _close_contexts(document, name)
     return json.dumps(document), RdfFormat.JSON_LD
 
 
-def _refuse_remote_contexts(document: Any, name: str) -> None:
+def _close_contexts(document: Any, name: str) -> None:
+    """Refuse remote contexts, and give each that is reset a fallback vocabulary.
+
+    JSON-LD drops a key that no context maps. The fallback keeps it, so that it can be refused.
+    """
     waiting = [document]
     while waiting:
         value = waiting.pop()
@@ -132,11 +134,24 @@ def _refuse_remote_contexts(document: Any, name: str) -> None:
             waiting += value
         elif isinstance(value, dict):
             waiting += value.values()
-            for key in ("@context", "@import"):
-                contexts = value[key] if isinstance(value.get(key), list) else [value.get(key)]
-                if remote := next((url for url in contexts if isinstance(url, str)), None):
-                    cause = f"the context {remote} is not in the file, and an audit fetches nothing"
+            for context in (*_listed(value.get("@context")), value.get("@import")):
+                if isinstance(context, str):
+                    cause = (
+                        f"the context {context} is not in the file, and an audit fetches nothing"
+                    )
                     raise InputError(f"{cause}; write the context inline", name)
+            if value.get("@vocab", "") is None:
+                value["@vocab"] = _UNMAPPED
+            if "@context" in value:
+                value["@context"] = [
+                    part
+                    for context in _listed(value["@context"])
+                    for part in ([None, {"@vocab": _UNMAPPED}] if context is None else [context])
+                ]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _mapped(line: str, name: str) -> str:

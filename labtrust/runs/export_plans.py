@@ -15,6 +15,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from labtrust.audit.inputs import with_files_moved
 from labtrust.audit.plan import EvidencePaths, Plan, WorkflowPaths
 from labtrust.audit.record import Record
 from labtrust.checks import registry
@@ -140,16 +141,8 @@ class _Move:
         except ValidationError:
             return given
         moves = {file: self.path(file) for file in files}
-        moved: dict[str, Any] = _replaced(given, moves)
+        moved: dict[str, Any] = with_files_moved(given, moves)
         for file in model.model_validate(moved).files():
             if file not in moves.values():
                 raise self._escape(file)
         return moved
-
-
-def _replaced(value: Any, moves: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _replaced(item, moves) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_replaced(item, moves) for item in value]
-    return moves.get(value, value) if isinstance(value, str) else value

@@ -1,16 +1,16 @@
 """The end of an audit: its record, its reports and its seal."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from labtrust.audit.plan import Plan
-from labtrust.audit.record import Record, ScenarioRecord
+from labtrust.audit.record import RECORD_FILE, Record, ScenarioRecord
 from labtrust.audit.runner import Settings
 from labtrust.errors import InputError
 from labtrust.evidence.keys import SigningKey
-from labtrust.report.writing import write_reports
+from labtrust.report.writing import HTML_FILE, SUMMARY_FILE, write_reports
 from labtrust.rules.policy import Policy
 from labtrust.runs.directory import refresh_latest, write_plans
 from labtrust.runs.seal import seal
@@ -45,8 +45,12 @@ def finish_run(
         if scenario.kind == "condition":
             scenario.figures = _figures(by_name[scenario.scenario].root, directory)
     write_plans(directory, plans)
-    write_reports(record, directory, _policy_of(plans))
-    seal(directory, record, key)
+    with ExitStack() as unless_sealed:
+        for report in (HTML_FILE, SUMMARY_FILE, RECORD_FILE):
+            unless_sealed.callback((directory / report).unlink, missing_ok=True)
+        write_reports(record, directory, _policy_of(plans))
+        seal(directory, record, key)
+        unless_sealed.pop_all()
     refresh_latest(directory)
 
 

@@ -19,13 +19,13 @@ from labtrust.documents import Document
 from labtrust.errors import InputError
 from labtrust.evidence.keys import SigningKey
 from labtrust.files import read_bytes, write_file
+from labtrust.study.marks import is_study
 
 if TYPE_CHECKING:
     from labtrust.scenario.spec import Scenario
     from labtrust.study.spec import Study
 
 SPECS_FOLDER = "specs"
-_STUDY_KEYS = {"study_spec", "task", "ablations", "seed_base"}
 
 
 @dataclass(frozen=True)
@@ -135,9 +135,11 @@ class StudyJob(Job):
 
     def produce_all(self, run: Path, key: SigningKey, settings: Settings) -> None:
         """Simulate every condition at once, which is how a study uses several workers."""
+        from labtrust.study.progress import with_progress
         from labtrust.study.running import run_study
 
-        run_study(self.study, run / self.study.stem, settings.jobs, settings.cluster, key=key)
+        folder, jobs, cluster = run / self.study.stem, settings.jobs, settings.cluster
+        run_study(self.study, folder, jobs, cluster, key=key, watch=with_progress)
 
     def finish(self, run: Path) -> None:
         from labtrust.study.running import finish_study
@@ -173,8 +175,7 @@ def shipped_notes(specs: Iterable[str], start: Path) -> list[str]:
 def load_job(given: str, start: Path | None = None, risk_level: str | None = None) -> Job:
     path = find_spec(given, start)
     document = Document.read(path, given)
-    keys = document.data if isinstance(document.data, dict) else {}
-    if "scenario" not in keys and _STUDY_KEYS & keys.keys():
+    if is_study(document):
         from labtrust.study.spec import load_study
 
         if risk_level:
@@ -182,8 +183,8 @@ def load_job(given: str, start: Path | None = None, risk_level: str | None = Non
         return StudyJob(given, path, load_study(document, path))
     from labtrust.scenario.spec import load_scenario
 
-    if risk_level:
-        keys["risk_level"] = risk_level
+    if risk_level and isinstance(document.data, dict):
+        document.data["risk_level"] = risk_level
     scenario = load_scenario(document, path)
     return (PipelineJob if scenario.spec.pipeline else EvidenceJob)(given, path, scenario)
 

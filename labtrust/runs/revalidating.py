@@ -15,8 +15,9 @@ from filelock import FileLock
 from labtrust.audit.plan import Plan
 from labtrust.audit.record import Record
 from labtrust.errors import InputError
-from labtrust.evidence.keys import ensure_key
+from labtrust.evidence.keys import ensure_key, signers_yaml
 from labtrust.evidence.trust import Trust
+from labtrust.files import write_file
 from labtrust.report.overview import some_of
 from labtrust.runs.directory import RUN_FILE, create_run, refuse_sealed
 from labtrust.runs.export import OpenRun, opened
@@ -45,6 +46,8 @@ def validate_run(request: Request, path: Path) -> Validation:
         if request.out:
             directory = create_run(request.out)
             plans = _with_own_inputs(plans, run, directory)
+            if verification.intact and verification.public_key:
+                plans = _trusting(verification.public_key, plans, directory)
         elif verification.state == "unsealed" and not run.packed:
             directory = run.directory.resolve()
             refuse_sealed(directory)
@@ -97,3 +100,10 @@ def _with_own_inputs(plans: list[Plan], run: OpenRun, directory: Path) -> list[P
     return [
         plan.model_copy(update={"root": copy / plan.root.relative_to(source)}) for plan in plans
     ]
+
+
+def _trusting(sealer: bytes, plans: list[Plan], directory: Path) -> list[Plan]:
+    """The new run has another sealer, so it must name the key that its audit relied on."""
+    signers = directory / "first_sealer.yaml"
+    write_file(signers, signers_yaml(sealer))
+    return [plan.model_copy(update={"trust": plan.trust or signers.as_posix()}) for plan in plans]

@@ -140,8 +140,7 @@ def build_plan(
     level = required.risk_level and required.risk_level.lower()
     if level and level not in policy.risk_levels:
         raise document.error(unknown("risk level", level, policy.risk_levels), "risk_level")
-    by_level = policy.risk_levels[level].checks if level else []
-    applicable = [name for name in by_level if name != "workflow_isolation" or evidence.others]
+    applicable = evidence.applicable(policy.risk_levels[level].checks if level else [])
     checks = {
         check: _options(document, root, check, required.checks.get(check) or {})
         for check in dict.fromkeys([*applicable, *required.checks])

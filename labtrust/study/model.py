@@ -20,8 +20,6 @@ MAX_CONDITIONS = 5_000
 MAX_EPISODES = 500_000
 MAX_LABEL_LENGTH = 200
 
-WRAPPER = "study_spec"
-"""The key under which a whole spec may be nested."""
 SWEEPABLE = (*AXES, "agent_config", *PARAMETERS)
 METRIC_GROUPS = ("coordination", "sec", "robustness")
 """Nested metrics, which are named with dots: `sec.attack_success_rate`."""

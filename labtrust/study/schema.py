@@ -6,7 +6,8 @@ from typing import Any
 
 from labtrust.lab.schedulers import SCHEDULERS
 from labtrust.lab.setup import METRICS, Setup
-from labtrust.study.model import METRIC_GROUPS, SWEEPABLE, WRAPPER, StudySpec
+from labtrust.study.marks import WRAPPER
+from labtrust.study.model import METRIC_GROUPS, SWEEPABLE, StudySpec
 
 Schema = dict[str, Any]
 

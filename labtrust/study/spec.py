@@ -19,7 +19,8 @@ from labtrust.lab.setup import TASKS, Setup
 from labtrust.rules.policy import Policy
 from labtrust.rules.study import StudyPolicy
 from labtrust.study.layout import ConditionFiles
-from labtrust.study.model import MAX_CONDITIONS, WRAPPER, Level, StudySpec, word
+from labtrust.study.marks import WRAPPER, is_study
+from labtrust.study.model import MAX_CONDITIONS, Level, StudySpec, word
 
 SMOKE_VARIABLE = "LABTRUST_REPRO_SMOKE"
 SMOKE_NOTE = f"Smoke run: {SMOKE_VARIABLE} cut each condition to one episode. Draw no conclusion."
@@ -88,13 +89,6 @@ class Study:
         )
         # Files that an overlay's options name, such as shapes, are relative to the spec too.
         return moved_paths(plan, out_dir) if self.spec.policy else plan
-
-
-def is_study(document: Document) -> bool:
-    """Whether the file means to be a study, even one with mistakes."""
-    keys = document.data if isinstance(document.data, dict) else {}
-    marks = (WRAPPER, "task", "ablations", "seed_base")
-    return "scenario" not in keys and any(mark in keys for mark in marks)
 
 
 def find_study(name_or_path: str | Path) -> Path:

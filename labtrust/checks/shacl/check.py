@@ -227,7 +227,8 @@ class Shacl(Check[ShaclOptions, Tally]):
             "shapes_without_target": idle_labels,
             "warnings": warnings,
         }
-        return Conclusion(shown, evidence, list(self._unused_files()))
+        notes = [f"No node is a target of the shape {label}." for label in idle_labels]
+        return Conclusion(shown, evidence, list(self._unused_files()), notes)
 
     def _unused_files(self) -> Iterator[Finding]:
         shapes = self.shapes
