@@ -1,10 +1,16 @@
 import os
+import sys
 from pathlib import Path
 
+# On Python 3.11 its import replaces the finder of package metadata. Were that to happen first
+# inside pytester, which restores the finders, no later test would find any package.
+import pyshacl  # noqa: F401
 import pytest
+from _pytest.pytester import SysModulesSnapshot
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["pytester"]
+pytest.register_assert_rewrite("tests.checks.tables")
 
 settings.register_profile(
     "quick",
@@ -36,3 +42,18 @@ def _own_project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("LABTRUST_SIGNING_KEY", raising=False)
     monkeypatch.delenv("LABTRUST_REPRO_SMOKE", raising=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_libraries_loaded(tmp_path_factory):
+    """pytester unloads all that a run imported, and NumPy cannot be loaded twice."""
+    scratch = str(tmp_path_factory.getbasetemp())
+
+    def unload_test_files(_):
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(scratch):
+                del sys.modules[name]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SysModulesSnapshot, "restore", unload_test_files)
+        yield

@@ -92,7 +92,7 @@ def test_every_field_of_a_plan_is_known_to_be_moved_or_to_name_no_file():
     """A new field that names a file must be confined before it is added here."""
     moved = {"root", "spec", "evidence", "checks", "trust", "policy", "results", "waivers"}
     plain = {"scenario", "kind", "label", "risk_level", "expect_failure", "gates", "notes"}
-    assert Plan.model_fields.keys() - {"figures"} == moved | plain
+    assert Plan.model_fields.keys() == moved | plain
     moved = {"each", "envelopes", "prov", "others", "expected_ids", "log"}
     assert EvidencePaths.model_fields.keys() == moved | {"timezone"}
 

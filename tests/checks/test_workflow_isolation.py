@@ -1,0 +1,92 @@
+from dataclasses import replace
+
+from labtrust.evidence.bundle import File, WorkflowFiles
+from tests.checks.tables import assert_caught, assert_covers_every_code, assert_passes, cases
+from tests.world import PREFIXES, World, run_check
+
+CHECK = "workflow_isolation"
+
+
+def in_equity(turtle):
+    return lambda w: w.add(turtle, "equity")
+
+
+def with_third(world, turtle):
+    bundle = world.bundle()
+    third = WorkflowFiles(prov=[File("third.ttl", (PREFIXES + turtle).encode())])
+    return replace(bundle, others={**bundle.others, "third": third})
+
+
+BREAKS = {
+    "a typed entity": ("shared_entity", in_equity(":scan a prov:Entity .")),
+    "an entity that one graph leaves untyped": (
+        "shared_entity",
+        in_equity(":count prov:used :scan ."),
+    ),
+    "an entity that both leave untyped": (
+        "shared_entity",
+        lambda w: w.add(":read prov:used :x .").add(":count prov:used :x .", "equity"),
+    ),
+    "a qualified use": (
+        "shared_entity",
+        in_equity(":count prov:qualifiedUsage [ prov:entity :scan ] ."),
+    ),
+    "a mention outside PROV": ("shared_entity", in_equity(":report rdfs:seeAlso :advice .")),
+    "a description outside PROV": ("shared_entity", lambda w: w.add(':census rdfs:label "seen" .')),
+    "a registry entry": (
+        "shared_entity",
+        lambda w: w.set("artifacts_registry.0.artifact_id", "scan", "equity"),
+    ),
+    "between two other workflows": (
+        "shared_entity",
+        lambda w: with_third(w, ":x prov:used :census ."),
+    ),
+    "an activity": ("shared_activity", in_equity(":report prov:wasGeneratedBy :decide .")),
+    "a hash under another id": ("shared_content", lambda w: w.swap("#census", "#scan", "equity")),
+    "a hash in the registry": (
+        "shared_content",
+        lambda w: w.set("artifacts_registry.0.content_hash", f"sha256:{w.hash('scan')}", "equity"),
+    ),
+    "a context id": ("shared_context_id", lambda w: w.set("context_id", "ctx-0", "equity")),
+    "an empty other workflow": ("empty_workflow", lambda w: w.graph("", "equity")),
+    "an empty main workflow": ("empty_workflow", lambda w: w.graph("")),
+    "a workflow of agents alone": (
+        "empty_workflow",
+        lambda w: w.graph(":analyst a prov:Agent .", "equity"),
+    ),
+    "one workflow": ("no_other_workflow", lambda w: replace(w.bundle(), others={})),
+}
+
+UNUSUAL = {
+    "as it is": lambda w: w,
+    "a shared agent": in_equity(":count prov:wasAssociatedWith :physician ."),
+    "the same fragment in another namespace": in_equity(":count prov:used ex:scan ."),
+    "blank nodes with one label": lambda w: w.add(":read prov:used _:x .").add(
+        ":count prov:used _:x .", "equity"
+    ),
+    "two empty hashes": lambda w: w.swap("#scan", '""').swap("#census", '""', "equity"),
+    "no context ids": lambda w: w.set("context_id", ...).set("context_id", ..., "equity"),
+    "three workflows": lambda w: with_third(w, ":x prov:used :y ."),
+}
+
+
+@cases(BREAKS)
+def test_a_break_is_caught(case):
+    assert_caught(CHECK, case)
+
+
+@cases(UNUSUAL)
+def test_valid_evidence_passes(case):
+    assert_passes(CHECK, case)
+
+
+def test_every_code_has_a_break():
+    assert_covers_every_code(CHECK, BREAKS)
+
+
+def test_the_evidence_lists_what_is_shared():
+    assert run_check(CHECK, World().add(":count prov:used :scan .", "equity")).evidence == {
+        "workflow_a_entities": 4,
+        "workflow_b_entities": 3,
+        "shared_entities": ["scan"],
+    }
