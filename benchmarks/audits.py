@@ -1,11 +1,9 @@
 """Audits: many bundles, one large graph, and how both grow.
 
 Every run's verdicts are compared with the faults that were put in, on both sides.
-`python -m benchmarks.audits many_bundles growth` runs only those parts.
 """
 
 import json
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -152,8 +150,3 @@ def rows(*parts: str) -> Iterator[Row]:
     for name in parts or PARTS:
         with tempfile.TemporaryDirectory() as folder:
             yield from PARTS[name](Path(folder))
-
-
-if __name__ == "__main__":
-    for row in rows(*sys.argv[1:]):
-        print(row.work, row.ours, row.baseline, row.ratio, sep=" | ", flush=True)

@@ -5,7 +5,6 @@ ratios to that same rate, on another machine.
 """
 
 import json
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -76,7 +75,3 @@ def rows() -> Iterator[Row]:
         yield Row(
             f"200 agents, 3 episodes, {method}", f"{actions / cost.cpu:,.0f} actions/s ({cost})"
         )
-
-
-if __name__ == "__main__":
-    sys.stdout.writelines(f"{row}\n" for row in rows())

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,18 @@ from pathlib import Path
 PYTHON = sys.executable
 LABTRUST = str(Path(PYTHON).with_name("labtrust"))
 PYTEST = str(Path(PYTHON).with_name("pytest"))
+
+# Both sides run from compiled bytecode, as they do after any ordinary install.
+_BYTECODE_CACHED = {"PYTHONDONTWRITEBYTECODE": ""}
+# A child's peak memory starts at its parent's, so a small process stands in between.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+wall, cpu = time.perf_counter() - started, used.ru_utime + used.ru_stime
+with open(sys.argv[1], "w") as figures:
+    print(os.waitstatus_to_exitcode(status), cpu, wall, used.ru_maxrss, file=figures)
+"""
 
 
 @dataclass(frozen=True)
@@ -42,16 +53,19 @@ def measure(
     exit_code: int = 0,
     env: Mapping[str, str] | None = None,
 ) -> Cost:
-    with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=cwd, stdout=output, stderr=output, env=os.environ | dict(env or {})
+    environment = os.environ | _BYTECODE_CACHED | dict(env or {})
+    with tempfile.NamedTemporaryFile("r") as figures:
+        launch = [PYTHON, "-S", "-c", _LAUNCHER, figures.name, *command]
+        done = subprocess.run(
+            launch,
+            cwd=cwd,
+            env=environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            check=True,
         )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        text = output.read()
-    if process.returncode != exit_code:
-        raise RuntimeError(f"{command} exited {process.returncode}, not {exit_code}:\n{text}")
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, text)
+        status, cpu, wall, peak_kb = map(float, figures.read().split())
+    if status != exit_code:
+        raise RuntimeError(f"{command} exited {status:.0f}, not {exit_code}:\n{done.stdout}")
+    return Cost(cpu, wall, peak_kb / 1024, done.stdout)

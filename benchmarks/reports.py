@@ -1,6 +1,5 @@
 """Reports, the seal, export, verify and diff, on a run of 10,000 bundles."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -75,7 +74,3 @@ def rows(bundles: int = BUNDLES) -> Iterator[Row]:
             f"the whole audit: {audit}",
             f"{seconds / audit.cpu:.0%} of it",
         )
-
-
-if __name__ == "__main__":
-    print(*rows(*map(int, sys.argv[1:])), sep="\n")
