@@ -1,9 +1,11 @@
 """Options and hooks. Every pytest run imports this file, so it imports nothing heavy."""
 
+import gc
 import glob
 import os
 import re
 from collections.abc import Generator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +70,10 @@ def pytest_report_header(config: pytest.Config) -> list[str]:
 def pytest_collection(session: pytest.Session) -> None:
     if session.config.option.labtrust_spec and not session.config.option.file_or_dir:
         session.config.args = []
+        # No test of the user's runs, and what we allocate lives to the end, so collecting is waste.
+        session.config.add_cleanup(partial(gc.set_threshold, *gc.get_threshold()))
+        session.config.add_cleanup(gc.freeze)
+        gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)

@@ -44,7 +44,12 @@ class AuditSession:
         out, trust = config.option.labtrust_out, config.option.labtrust_trust
         self._out = self.start / out if out else None
         self._trust = self.start / trust if trust else None
-        self._run = SharedRun(config.stash[LEDGER].work, self.start, self._out)
+        self._run = SharedRun(
+            config.stash[LEDGER].work,
+            self.start,
+            self._out,
+            alone=not hasattr(config, "workerinput"),
+        )
         self._loaded: dict[Path, Job] = {}
         self._collected: dict[Path, Job] = {}
         self._plans: dict[Path, list[Plan]] = {}

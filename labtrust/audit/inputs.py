@@ -4,13 +4,13 @@ import hashlib
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ValidationError
 
 from labtrust import shipped
 from labtrust.audit.plan import Plan
-from labtrust.audit.record import Input
+from labtrust.audit.record import Input, Role
 from labtrust.checks import registry
 from labtrust.documents import read_json
 from labtrust.errors import InputError, unknown
@@ -18,8 +18,6 @@ from labtrust.evidence.bundle import File
 from labtrust.evidence.trust import Trust
 from labtrust.files import read_bytes
 from labtrust.rules.policy import Policy
-
-Role = Literal["spec", "evidence", "trust", "policy", "shapes", "results"]
 
 
 def option_file(root: Path, name: str) -> Path:
@@ -35,7 +33,7 @@ def option_file(root: Path, name: str) -> Path:
 class Inputs:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._hashes: dict[str, tuple[Role, str]] = {}
+        self._inputs: dict[str, Input] = {}
         named: list[tuple[Role, str | None]] = [
             ("spec", plan.spec),
             ("results", plan.results),
@@ -48,7 +46,7 @@ class Inputs:
     def policy(self) -> Policy:
         overlay = self._plan.policy
         policy = Policy(self._plan.root / overlay if overlay else None)
-        self._hashes[f"{shipped.BUILTIN}policy"] = ("policy", Policy().fingerprint)
+        self._add(f"{shipped.BUILTIN}policy", "policy", Policy().fingerprint)
         self._note("policy", policy.files)
         return policy
 
@@ -61,7 +59,7 @@ class Inputs:
         path = option_file(self._plan.root, name)
         known_as = f"{name}.ttl" if name.startswith(shipped.BUILTIN) else name
         file = File(known_as, read_bytes(path, name))
-        self._hashes[name] = (role, file.sha256)
+        self._add(name, role, file.sha256)
         return file
 
     def option_files(
@@ -99,19 +97,19 @@ class Inputs:
 
     def add_evidence(self, files: Iterable[tuple[str, str]]) -> None:
         for name, sha256 in files:
-            self._hashes[name] = ("evidence", sha256)
+            self._add(name, "evidence", sha256)
 
     def listed(self) -> list[Input]:
-        return [
-            Input(path=path, role=role, sha256=sha256)
-            for path, (role, sha256) in self._hashes.items()
-        ]
+        return list(self._inputs.values())
+
+    def _add(self, name: str, role: Role, sha256: str) -> None:
+        self._inputs[name] = Input(name, role, sha256)
 
     def _note(self, role: Role, paths: Iterable[Path]) -> None:
         for path in paths:
             with path.open("rb") as file:
                 name = Path(os.path.relpath(path, self._plan.root)).as_posix()
-                self._hashes[name] = (role, hashlib.file_digest(file, "sha256").hexdigest())
+                self._add(name, role, hashlib.file_digest(file, "sha256").hexdigest())
 
 
 def moved_paths(plan: Plan, root: Path) -> Plan:

@@ -1,12 +1,14 @@
 """Turns a plan's paths and globs into bundles of bytes."""
 
+import fnmatch
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from labtrust.audit.plan import EvidencePaths, Plan, WorkflowPaths
+from labtrust.audit.plan import EvidencePaths, Plan
 from labtrust.errors import InputError
 from labtrust.evidence.bundle import BundleFiles, File, Log, WorkflowFiles
 from labtrust.files import as_text
@@ -26,48 +28,62 @@ class Source:
     root: str
     paths: EvidencePaths
     folder: str = ""
+    behind_link: bool = False
+    """Whether the part of the folder's path that a glob matched has a link in it."""
     log_part: tuple[int, int, int] | None = None
     """The offset, length and first line of its episode in the log."""
 
     def read(self) -> BundleFiles:
-        others = {name: self._workflow(paths) for name, paths in self.paths.others.items()}
-        return BundleFiles(self.name, self._workflow(self.paths), others, self._log())
+        listing = self._plain_listing()
 
-    def names(self, patterns: list[str]) -> list[str]:
-        names: dict[str, None] = {}
-        for pattern in patterns:
-            path = _normal(os.path.join(self.folder, pattern))
-            found = [path] if os.path.lexists(os.path.join(self.root, path)) else None
-            if found is None and glob.has_magic(pattern):
-                inside = os.path.join(self.root, self.folder)
-                matched = glob.glob(pattern, root_dir=inside, recursive=True)
-                found = sorted(_normal(os.path.join(self.folder, name)) for name in matched)
-            if not found:
-                cause = "no file matches this glob" if glob.has_magic(pattern) else "no such file"
-                raise MissingEvidenceError(cause, path)
-            if self.folder or found != [path]:
-                self._refuse_escapes(found, pattern)
-            names |= dict.fromkeys(found)
-        return list(names)
+        def files(patterns: list[str]) -> list[File]:
+            return [File.read(self.root, name) for name in self.names(patterns, listing)]
 
-    def _workflow(self, paths: WorkflowPaths) -> WorkflowFiles:
-        return WorkflowFiles(
-            [File.read(self.root, name) for name in self.names(paths.envelopes)],
-            [File.read(self.root, name) for name in self.names(paths.prov)],
+        main, *others = (
+            WorkflowFiles(files(paths.envelopes), files(paths.prov))
+            for paths in (self.paths, *self.paths.others.values())
         )
+        named = dict(zip(self.paths.others, others, strict=True))
+        return BundleFiles(self.name, main, named, self._log())
+
+    def _plain_listing(self) -> list[str]:
+        """The names in a bundle's folder, if none is a link. One call then finds its files."""
+        if self.folder in ("", ".") or self.behind_link:
+            return []
+        with suppress(OSError), os.scandir(os.path.join(self.root, self.folder)) as entries:
+            links = {entry.name: entry.is_symlink() for entry in entries}
+            return [] if any(links.values()) else sorted(n for n in links if n[0] != ".")
+        return []
+
+    def names(self, patterns: list[str], listing: Sequence[str] = ()) -> list[str]:
+        names: list[str] = []
+        for pattern in patterns:
+            listed = [pattern] if pattern in listing else fnmatch.filter(listing, pattern)
+            names += [f"{self.folder}/{name}" for name in listed] or self._searched(pattern)
+        return list(dict.fromkeys(names))
+
+    def _searched(self, pattern: str) -> list[str]:
+        path = _normal(os.path.join(self.folder, pattern))
+        found = [path]
+        if not os.path.lexists(os.path.join(self.root, path)):
+            inside = os.path.join(self.root, self.folder)
+            matched = glob.glob(pattern, root_dir=inside, recursive=True)
+            found = sorted(_normal(os.path.join(self.folder, name)) for name in matched)
+        if not found:
+            cause = "no file matches this glob" if glob.has_magic(pattern) else "no such file"
+            raise MissingEvidenceError(cause, path)
+        if self.folder or found != [path]:
+            self._refuse_escapes(found, pattern)
+        return found
 
     def _refuse_escapes(self, names: list[str], pattern: str) -> None:
         """Evidence is untrusted, so a link in it may not lead to what the spec did not name."""
+        globs = [_normal(os.path.join(each, pattern)) for each in self.paths.each or [""]]
+        spelt_out = {_fixed_part(named) for named in ("", *self.paths.each, *globs)}
+        allowed = [Path(self.root, folder).resolve() for folder in spelt_out]
         for name in names:
-            path = os.path.join(self.root, name)
-            if "/" in pattern or os.path.islink(path) or os.path.islink(os.path.dirname(path)):
-                globs = [_normal(os.path.join(each, pattern)) for each in self.paths.each or [""]]
-                spelt_out = ["", *self.paths.each, *globs]
-                allowed = [Path(self.root, _fixed_part(named)).resolve() for named in spelt_out]
-                if not any(map(Path(path).resolve().is_relative_to, allowed)):
-                    raise InputError(
-                        "this is a link to outside the folders that the spec names", name
-                    )
+            if not any(map(Path(self.root, name).resolve().is_relative_to, allowed)):
+                raise InputError("this is a link to outside the folders that the spec names", name)
 
     def _log(self) -> Log | None:
         if self.log_part is None or self.paths.log is None:
@@ -82,8 +98,10 @@ def locate(plan: Plan) -> list[Source]:
     """Every bundle of a plan. Without `each`, a file that is missing is an InputError."""
     paths, root = plan.evidence, str(plan.root)
     if paths.each:
-        folders = dict.fromkeys(name for each in paths.each for name in _folders(root, each))
-        sources = [Source(folder, root, paths, folder) for folder in folders]
+        folders = {name: linked for each in paths.each for name, linked in _folders(root, each)}
+        sources = [
+            Source(folder, root, paths, folder, linked) for folder, linked in folders.items()
+        ]
     else:
         sources = [Source(plan.scenario, root, paths)]
         for workflow in (paths, *paths.others.values()):
@@ -102,14 +120,21 @@ def expected_ids(file: File) -> list[str]:
     return ids
 
 
-def _folders(root: str, pattern: str) -> list[str]:
+def _folders(root: str, pattern: str) -> list[tuple[str, bool]]:
+    """Each folder that matches, and whether it is behind a link."""
     if os.path.isdir(os.path.join(root, pattern)):
-        return [_normal(pattern)]
-    matched = glob.glob(pattern, root_dir=root, recursive=True)
-    folders = sorted(_normal(name) for name in matched if os.path.isdir(os.path.join(root, name)))
+        return [(_normal(pattern), False)]
+    folders = sorted(map(_normal, glob.glob(f"{pattern}/", root_dir=root, recursive=True)))
     if not folders:
         raise MissingEvidenceError("no folder matches this glob", pattern)
-    return folders
+    spelt_out = len(_fixed_part(_normal(pattern)))
+
+    def behind_link(folder: str) -> bool:
+        return len(folder) > spelt_out and (
+            os.path.islink(os.path.join(root, folder)) or behind_link(folder.rpartition("/")[0])
+        )
+
+    return [(folder, behind_link(folder)) for folder in folders]
 
 
 def _log_parts(root: Path, name: str, bundles: int) -> Iterator[tuple[int, int, int]]:

@@ -1,5 +1,6 @@
 """The record of an audit: `validation_report.json`, from which every report is rendered."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -17,6 +18,7 @@ RECORD_FILE = "validation_report.json"
 RECORD_FORMAT = 1
 
 Outcome = Literal["pass", "fail", "unproven", "error", "waived", "expected_fail", "not_applicable"]
+Role = Literal["spec", "evidence", "trust", "policy", "shapes", "results"]
 FAILING: tuple[Outcome, ...] = ("error", "fail", "unproven")
 """The outcomes that make a run red, worst first."""
 
@@ -49,10 +51,11 @@ class WaiverRecord(BaseModel):
     """How many findings it matches."""
 
 
-class Input(BaseModel):
+@dataclass(frozen=True, slots=True)
+class Input:
     path: str
     """Relative to the scenario's root; `builtin:` for what labtrust ships."""
-    role: Literal["spec", "evidence", "trust", "policy", "shapes", "results"]
+    role: Role
     sha256: str
 
 

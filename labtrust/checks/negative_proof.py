@@ -25,7 +25,7 @@ class NegativeProofOptions(DecisionOptions):
     """Ids of entities."""
 
 
-Summary = tuple[int, frozenset[str], tuple[str, ...]]
+Summary = tuple[int, tuple[str, ...], tuple[str, ...]]
 """How many decisions, which doubtful names the evidence knows, and the violating entities."""
 
 
@@ -137,7 +137,7 @@ class NegativeProof(Check[NegativeProofOptions, Summary]):
         findings += violations
         if self._types:
             findings += self._untyped(bundle, lineage)
-        known = frozenset([*listed, *(self._doubtful & set(map(folded, typed.values())))])
+        known = (*listed, *self._doubtful.intersection(map(folded, typed.values())))
         violators = tuple(violation.subject or "" for violation in violations)
         return Examination(len(found), findings, (len(found), known, violators))
 
@@ -201,7 +201,7 @@ class NegativeProof(Check[NegativeProofOptions, Summary]):
     def conclude(
         self, summaries: Mapping[str, Summary], outside: Mapping[str, Summary]
     ) -> Conclusion:
-        known = frozenset().union(*(names for _, names, _ in summaries.values()))
+        known = {name for _, names, _ in summaries.values() for name in names}
         causes = {
             self._types[kind]: unknown("type", self._types[kind], self._known)
             for kind in sorted(self._doubtful - known)

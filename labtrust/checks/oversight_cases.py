@@ -81,7 +81,7 @@ class CaseReader:
             decision=short(decision.entity),
             ai_activity=short(min(decision.activities)) if decision.activities else None,
             ai_end=ai_end,
-            efforts=efforts,
+            efforts=tuple(efforts),
             required=required,
             measurable=not any(code.startswith("time_") for _, code, _ in self._faults),
             file=self._workflow.file_of(decision.entity),
@@ -121,7 +121,7 @@ class CaseReader:
         # A blank node is one person only within its own bundle.
         name = f"{person} of {self._bundle}" if terms.is_blank(person) else terms.text_of(person)
         opened = any(self._reviews.opened_a_source(done, decision) for done in activities)
-        return Effort(name, spans, sorted(map(self._graph.short, activities)), opened)
+        return Effort(name, tuple(spans), tuple(map(self._graph.short, activities)), opened)
 
     def _judge_order(self, review: Term, span: Span, ai_end: int | None) -> None:
         start, end = span

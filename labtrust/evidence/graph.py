@@ -1,6 +1,7 @@
 """An RDF graph, indexed by predicate, and the walk that all lineage uses."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
@@ -94,7 +95,7 @@ class Graph:
         """The id that `resolve` reads back as `term`, as briefly as it can be written."""
         text = text_of(term)
         if text.startswith(JH):
-            return text[len(JH) :]
+            return sys.intern(text[len(JH) :])  # summaries keep these, for bundle after bundle
         for prefix, namespace in (PREFIXES | self.prefixes).items():
             if text.startswith(namespace) and term[0] == "<":
                 return f"{prefix}:{text[len(namespace) :]}"

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
 from typing import Any
 
 import pyoxigraph
@@ -12,7 +13,6 @@ from pyoxigraph import RdfFormat
 
 from labtrust.documents import parse_json
 from labtrust.errors import InputError, missing_extra, unknown
-from labtrust.evidence.graph import Graph
 from labtrust.evidence.terms import Term
 from labtrust.files import as_text
 
@@ -32,18 +32,21 @@ MAX_XML_ENTITY_LENGTH = 200
 
 # One base for every file, so that no verdict depends on where the evidence is kept.
 _BASE = "file:///"
+_BATCH = 4096
 _UNMAPPED = "urn:labtrust:unmapped:"
 _PROV_JSON_KEYS = {"prefix", "entity", "activity", "agent", "bundle"}
-
-
-def read_into(graph: Graph, data: bytes, name: str, label: str = "b") -> None:
-    """Add a file's triples, named graphs included. Its blank nodes are numbered under `label`."""
-    graph.add(triples(data, name, graph.prefixes, label))
 
 
 def triples(
     data: bytes, name: str, prefixes: dict[str, str], label: str
 ) -> Iterator[Sequence[Term]]:
+    return chain.from_iterable(_batches(data, name, prefixes, label))
+
+
+def _batches(
+    data: bytes, name: str, prefixes: dict[str, str], label: str
+) -> Iterator[Iterable[Sequence[Term]]]:
+    """Splitting the parser's own N-Triples is quicker than asking it for each term."""
     suffix = os.path.splitext(name)[1].lower()  # noqa: PTH122
     if suffix not in FORMATS:
         raise InputError(unknown("graph format", suffix, FORMATS), name)
@@ -58,13 +61,19 @@ def triples(
     else:
         _refuse_triple_terms(text, name)
     parser = pyoxigraph.parse(text, syntax, base_iri=_BASE)
-    lines = map(str, (quad.triple for quad in parser) if syntax.supports_datasets else parser)
-    if syntax == RdfFormat.JSON_LD:
-        lines = map(lambda line: _mapped(line, name), lines)  # noqa: C417
-    may_be_blank = syntax != RdfFormat.TURTLE or any(sign in text for sign in ("_:", "[", "("))
+    parsed = (quad.triple for quad in parser) if syntax.supports_datasets else parser
+    blanks: dict[Term, Term] = {}
     try:
-        split = (line.split(" ", 2) for line in lines)
-        yield from _numbered(split, label) if may_be_blank else split
+        while written := pyoxigraph.serialize(islice(parsed, _BATCH), format=RdfFormat.N_TRIPLES):
+            lines = written.decode()
+            if syntax == RdfFormat.JSON_LD and (
+                unmapped := re.search(f"<{_UNMAPPED}(.*?)>", lines)
+            ):
+                raise InputError(
+                    f"no @context maps {unmapped[1]!r}, so JSON-LD would drop it", name
+                )
+            split = map(str.split, lines[:-3].split(" .\n"), repeat(" "), repeat(2))
+            yield _numbered(split, blanks, label) if "_:" in lines else split
     except SyntaxError as error:
         cause = re.sub(r"^Parser error (at|between) [^:]*: ", "", error.msg)
         line = None if suffix.startswith(".json") else error.lineno
@@ -73,9 +82,10 @@ def triples(
         prefixes.setdefault(prefix, namespace)
 
 
-def _numbered(triples: Iterable[list[Term]], label: str) -> Iterator[list[Term]]:
+def _numbered(
+    triples: Iterable[list[Term]], names: dict[Term, Term], label: str
+) -> Iterator[list[Term]]:
     """The parser names blank nodes at random, and two files may reuse a label."""
-    names: dict[Term, Term] = {}
     for triple in triples:
         if triple[0][0] == "_":
             triple[0] = names.setdefault(triple[0], f"_:{label}n{len(names)}")
@@ -152,12 +162,6 @@ def _close_contexts(document: Any, name: str) -> None:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
-
-
-def _mapped(line: str, name: str) -> str:
-    if unmapped := re.search(f"<{_UNMAPPED}([^>]*)>", line):
-        raise InputError(f"no @context maps {unmapped[1]!r}, so JSON-LD would drop it", name)
-    return line
 
 
 def _prov_json_as_trig(document: dict[str, Any], name: str) -> str:

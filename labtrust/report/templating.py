@@ -50,6 +50,7 @@ def environment(*, html: bool) -> Environment:
         autoescape=html,
         finalize=_as_html if html else _as_markdown,
         undefined=StrictUndefined,
+        optimized=False,  # each template is rendered once, so compiling is most of the cost
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

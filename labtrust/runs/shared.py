@@ -6,10 +6,10 @@ read the result. One process then finishes the run.
 
 import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import BaseModel
 
 from labtrust.audit.plan import Plan
@@ -35,8 +35,9 @@ class _Added(BaseModel):
 
 
 class SharedRun:
-    def __init__(self, work: Path, project: Path, out: Path | None) -> None:
+    def __init__(self, work: Path, project: Path, out: Path | None, *, alone: bool) -> None:
         self._work, self._project, self._out = work, project, out
+        self._alone = alone
         self._records: dict[str, ScenarioRecord] = {}
 
     @cached_property
@@ -77,10 +78,17 @@ class SharedRun:
 
     def _once(self, name: str, make: Callable[[], str]) -> str:
         self._work.mkdir(mode=0o700, exist_ok=True)
-        with FileLock(self._work / f"lock-{name}"):
+        with self._lock(name):
             if not (self._work / name).exists():
                 write_file(self._work / name, make())
         return (self._work / name).read_text("utf-8")
+
+    def _lock(self, name: str) -> AbstractContextManager[object]:
+        if self._alone:
+            return nullcontext()
+        from filelock import FileLock
+
+        return FileLock(self._work / f"lock-{name}")
 
     def finish(
         self,
