@@ -52,16 +52,27 @@ class recorded:
         for parameter in sorted(ignored - set(signature.parameters)):
             raise RecordingError(unknown("parameter", parameter, signature.parameters))
         ignored |= {"self", "cls"}
+        defaults = {
+            parameter.name: parameter.default
+            for parameter in signature.parameters.values()
+            if any(_artifacts(parameter.default))
+        }
+
+        def bind(args: Any, kwargs: Any) -> inspect.BoundArguments:
+            bound = signature.bind(*args, **kwargs)
+            for parameter, default in defaults.items():
+                bound.arguments.setdefault(parameter, default)
+            return bound
 
         @wraps(function)
         def call(*args: Any, **kwargs: Any) -> Artifact[Any]:
-            bound = signature.bind(*args, **kwargs)
+            bound = bind(args, kwargs)
             with self._step(name, bound.arguments, ignored) as step:
                 return step.output(function(*bound.args, **bound.kwargs), type=self.type)
 
         @wraps(function)
         async def call_async(*args: Any, **kwargs: Any) -> Artifact[Any]:
-            bound = signature.bind(*args, **kwargs)
+            bound = bind(args, kwargs)
             with self._step(name, bound.arguments, ignored) as step:
                 return step.output(await function(*bound.args, **bound.kwargs), type=self.type)
 
@@ -70,40 +81,49 @@ class recorded:
     @contextmanager
     def _step(self, name: str, arguments: dict[str, Any], ignored: set[str]) -> Iterator[Step]:
         """Start the step, and replace each artifact in `arguments` with what is forwarded."""
-        items = [item for value in arguments.values() for item in _items(value)]
-        first = next((item for item in items if isinstance(item, Artifact)), None)
+        first = next(_artifacts(dict(arguments)), None)
         if first is None:
             cause = f"{name} is a recorded step, and none of its arguments is an Artifact"
             raise RecordingError(f"{cause}; record its input with Recorder.source")
         role = DECISION if self.decides else None
         with Step(first.recording, name, agent=self.agent, role=role, model=self.model) as step:
             for parameter, value in arguments.items():
-                declared = [isinstance(item, Artifact) for item in _items(value)]
-                arguments[parameter] = _forwarded(step, value) if any(declared) else value
-                if not all(declared) and parameter not in ignored:
+                arguments[parameter] = _forwarded(step, value)
+                declared = (isinstance(item, Artifact) for item in _items(value))
+                if parameter not in ignored and not all(declared):
                     undeclared = f"{name}-{parameter}"
                     step.use(first.recording.add_source(undeclared, None, None, _hash_of(value)))
             yield step
 
 
-def _items(value: Any) -> Collection[Any]:
-    if type(value) is dict:
-        return value.values()
-    return value if type(value) in (list, tuple) else [value]
+def _items(value: Any) -> Iterator[Any]:
+    """All that lists, tuples and dicts hold, at any depth and in order."""
+    waiting, seen = [value], set()
+    while waiting:
+        item = waiting.pop()
+        if type(item) not in (dict, list, tuple):
+            yield item
+        elif id(item) not in seen:
+            seen.add(id(item))
+            waiting += reversed(item.values() if type(item) is dict else item)
+
+
+def _artifacts(value: Any) -> Iterator[Artifact[Any]]:
+    return (item for item in _items(value) if isinstance(item, Artifact))
 
 
 def _forwarded(step: Step, value: Any) -> Any:
-    def one(item: Any) -> Any:
-        return step.use(item) if isinstance(item, Artifact) else item
-
+    if isinstance(value, Artifact):
+        return step.use(value)
+    if not any(_artifacts(value)):
+        return value
     if type(value) is dict:
-        return {key: one(item) for key, item in value.items()}
-    return type(value)(map(one, value)) if type(value) in (list, tuple) else one(value)
+        return {key: _forwarded(step, item) for key, item in value.items()}
+    return type(value)(_forwarded(step, item) for item in value)
 
 
 def _hash_of(value: object) -> str | None:
     """None for what has no content to hash: the input is still on record."""
-    if not any(isinstance(item, Artifact) for item in _items(value)):
-        with suppress(RecordingError, OSError):
-            return content_hash(value)
+    with suppress(RecordingError, OSError):
+        return content_hash(value)
     return None

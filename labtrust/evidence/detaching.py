@@ -1,6 +1,7 @@
 """Replacing suppressed features with keyed tokens, before a payload is stored or forwarded."""
 
 import hmac
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,13 +12,14 @@ from labtrust.rules.evidence import folded
 MIN_KEY_BYTES = 16
 _PREFIX = "pii:tok-"
 _HEX_DIGITS = 32
+_TOKEN = re.compile(f"{_PREFIX}[0-9a-f]{{{_HEX_DIGITS}}}")
 
 
 class Detacher:
     """Tokens are HMACs, so without the key a guessed name cannot be tested against one."""
 
     def __init__(self, features: Iterable[str], key: bytes) -> None:
-        if len(key) < MIN_KEY_BYTES:
+        if isinstance(key, str) or len(key) < MIN_KEY_BYTES:
             raise RecordingError(f"a token key needs at least {MIN_KEY_BYTES} secret bytes")
         self._features = set(map(folded, features))
         self._key = key
@@ -41,7 +43,7 @@ class Detacher:
         }
 
     def _token(self, value: Any) -> str:
-        if isinstance(value, str) and value in self.vault:
+        if isinstance(value, str) and _TOKEN.fullmatch(value):
             return value
         token = (
             _PREFIX + hmac.digest(self._key, canonical_json(value), "sha256").hex()[:_HEX_DIGITS]

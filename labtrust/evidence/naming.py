@@ -16,7 +16,7 @@ class RecordingError(InputError, ValueError):
 
 
 def checked_name(name: str) -> str:
-    if not _NAME.fullmatch(name):
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise RecordingError(f"{name!r} cannot be a name; use up to 100 letters, digits, _, . or -")
     return name
 
@@ -24,7 +24,7 @@ def checked_name(name: str) -> str:
 @lru_cache(maxsize=1024)
 def checked_agent(agent: str) -> str:
     try:
-        pyoxigraph.NamedNode(node(agent)[1:-1] if agent.strip() else "")
+        pyoxigraph.NamedNode(node(agent)[1:-1] if isinstance(agent, str) and agent.strip() else "")
     except ValueError:
         cause = f"{agent!r} cannot be an id; use a DID such as did:hospital:physician"
         raise RecordingError(cause) from None

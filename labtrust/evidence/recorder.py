@@ -17,6 +17,7 @@ from typing import Any, Literal, Self, TypeVar, get_args
 from labtrust.errors import unknown
 from labtrust.evidence import parts, terms
 from labtrust.evidence.clock import SimulatedClock
+from labtrust.evidence.content import checked_text
 from labtrust.evidence.detaching import Detacher
 from labtrust.evidence.envelope import Body, Compliance, Privacy
 from labtrust.evidence.facts import layers_of
@@ -72,7 +73,7 @@ class Recorder:
             f"ctx-{uuid.uuid4()}" if context_id is None else checked_name(context_id),
             now=clock.now if clock else partial(datetime.now, UTC),
             semantic=compliance.forwarding_policy == "semantic_forward",
-            layers=_layers(policy, scope),
+            layers=_layers(policy, checked_text("scope", scope)),
             roles=policy.roles,
             detacher=Detacher(privacy.feature_suppression, token_key),
         )
@@ -143,6 +144,7 @@ class Recorder:
     ) -> Artifact[T]:
         """Record an input from outside. `type` is what `negative_proof` can exclude."""
         checked_name(name)
+        checked_text("type", type)
         self._journal.require_open()
         content_hash = self._recording.hashed(content, keep)
         return self._recording.add_source(name, content, type, content_hash)

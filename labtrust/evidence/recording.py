@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
-from labtrust.evidence.content import as_json, content_bytes, content_hash
+from labtrust.evidence.content import Handle, as_json, content_bytes, content_hash
 from labtrust.evidence.detaching import Detacher
 from labtrust.evidence.facts import Facts, as_userml, facts_in
 from labtrust.evidence.journal import DECISION, SOURCE, Entity, Journal
@@ -19,7 +19,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Artifact(Generic[T_co]):
+class Artifact(Handle, Generic[T_co]):
     """A recorded source or output. Hand it to a later step, to record that the step used it."""
 
     value: T_co = field(repr=False)
@@ -87,12 +87,20 @@ class Recording:
             return known
         return self.journal.own(artifact.entity)
 
+    def facts_of(self, artifact: Artifact[Any]) -> Facts:
+        """Another recording may not have suppressed all that this one does."""
+        if artifact.recording is self:
+            return artifact.facts
+        return facts_in(self.detacher.detached(as_json(artifact.entity.payload)))
+
     def role_of(self, step: str) -> str:
         """A step's role is its name, but being called `classifier` does not make it decide."""
         by_accident = step != DECISION and folded(step) in map(folded, self.roles.deciding)
         return f"{step}_step" if by_accident else step
 
     def payload_item(self, facts: Mapping[str, Any], id: str) -> dict[str, Any]:
+        if not isinstance(facts, Mapping):
+            raise RecordingError(f"`facts` must be a mapping, found a {type(facts).__name__}")
         item = facts if "@model" in facts else as_userml(Facts(facts), self.layers)
         return {**self.detacher.detached(as_json(item)), ARTIFACT_KEY: id}
 

@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
+from pathlib import Path
 from types import TracebackType
 from typing import Any, ClassVar, Self, TypeVar
 
+from labtrust.evidence.content import checked_text
 from labtrust.evidence.facts import states_itself
 from labtrust.evidence.journal import ACTIVITY, OUTPUT, SOURCE, Activity, Entity
 from labtrust.evidence.naming import RecordingError, checked_agent, checked_name
@@ -36,8 +38,8 @@ class _Block:
         self._name = checked_name(name)
         self._uses = [recording.artifact(reference) for reference in uses]
         self._agent = checked_agent(f"did:labtrust:{name}-agent" if agent is None else agent)
-        self._role = role or recording.role_of(name)
-        self._model, self._start, self._end = model, start, end
+        self._role = checked_text("role", role) or recording.role_of(name)
+        self._model, self._start, self._end = checked_text("model", model), start, end
         self._activity: Activity | None = None
 
     def __enter__(self) -> Self:
@@ -106,6 +108,7 @@ class _Block:
         A value that is Facts, or UserML, is its own facts. `keep` also stores the content.
         """
         recording, journal = self._recording, self._journal
+        checked_text("type", type)
         with journal.lock:
             self._running()
             id = journal.claim(OUTPUT + checked_name(name or self._name))
@@ -142,7 +145,7 @@ class Step(_Block):
         if artifact.id.startswith(SOURCE):
             return artifact.value
         if artifact.entity.payload is not None and states_itself(artifact.value):
-            return artifact.facts
+            return self._recording.facts_of(artifact)
         if not (self._recording.semantic or artifact.recording.semantic):
             return artifact.value
         if artifact.entity.payload is None:
@@ -150,7 +153,7 @@ class Step(_Block):
                 f"{artifact.id} states no facts, and semantic_forward passes on nothing else; "
                 "have its step output Facts(...)"
             )
-        return artifact.facts
+        return self._recording.facts_of(artifact)
 
 
 class Review(_Block):
@@ -187,7 +190,8 @@ class Review(_Block):
 
     def _content(self, value: object, id: str) -> object:
         """Many reviews end in the same word, and no two artifacts may have one hash."""
-        return {"context_id": self._recording.context_id, "artifact": id, "outcome": value}
+        outcome = value.read_bytes() if isinstance(value, Path) else value
+        return {"context_id": self._recording.context_id, "artifact": id, "outcome": outcome}
 
 
 def _check_times(

@@ -1,18 +1,23 @@
+from collections import namedtuple
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import Enum
 from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from labtrust import Facts, RecordingError, SigningKey
+from labtrust import Facts, Recorder, RecordingError, SigningKey
 from labtrust.evidence.content import content_hash
 from labtrust.evidence.facts import vocabularies_for
 from labtrust.files import canonical_json
 from labtrust.rules.policy import Policy
 from tests.recorder.cases import (
+    KEY,
+    PHYSICIAN,
     audited,
+    decide,
     envelope,
     everything_written,
     new_recorder,
@@ -54,6 +59,7 @@ class Reading:
     [
         ({"b": 1, "a": (2,)}, '{"a":[2],"b":1}'),
         (Reading(np.array([1.5])), '{"values":[1.5]}'),
+        (Reading(set("hgfedcba")), '{"values":["a","b","c","d","e","f","g","h"]}'),
         ({"x": float("nan"), 2: {"b", "a"}}, '{"2":["a","b"],"x":"nan"}'),
         ([NOON], '["2026-01-05T12:00:00Z"]'),
         (b"caf\xc3\xa9", "café"),
@@ -61,6 +67,23 @@ class Reading:
 )
 def test_values_hash_as_their_sorted_json(value, same):
     assert content_hash(value) == sha256(same.encode()).hexdigest()
+
+
+def test_hashing_never_uses_up_an_iterator_in_a_dataclass():
+    values = iter([1, 2])
+    with pytest.raises(RecordingError, match="cannot hash a list_iterator"):
+        content_hash(Reading(values))
+    assert list(values) == [1, 2]
+
+
+def test_the_hash_of_a_reviews_file_depends_on_its_content():
+    hashes = set()
+    for text in ("approved", "rejected"):
+        Path("note").write_text(text)
+        recorder = new_recorder(None, context_id="case")
+        with recorder.review(decide(recorder), reviewer=PHYSICIAN) as review:
+            hashes.add(review.output(Path("note")).content_hash)
+    assert len(hashes) == 2
 
 
 def test_a_path_hashes_as_its_file():
@@ -106,6 +129,53 @@ def test_suppressed_features_are_tokens_in_the_payload_and_for_the_next_step():
     assert "SECRET" not in everything_written()
     assert envelope()["privacy"]["pii_detached"] is True
     assert audited(["pii_detachment"]) == {}
+
+
+Field = Enum("Field", {"MRN": "record_number"}, type=str)
+
+
+class Series:
+    """Like a row of a pandas table, whose `tolist` leaves the labels out."""
+
+    def items(self):
+        return iter([("record_number", "SECRET")])
+
+    def tolist(self):
+        return ["SECRET"]
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {Field.MRN: "SECRET"},
+        {"demographic": {Field.MRN: "SECRET"}},
+        {"demographic": {Enum("Plain", {"MRN": "record_number"}).MRN: "SECRET"}},
+        {"demographic": {b"record_number": "SECRET"}},
+        {"demographic": namedtuple("Row", "record_number")("SECRET")},
+        {"demographic": Series()},
+    ],
+)
+def test_a_suppressed_feature_is_found_however_its_name_is_held(facts):
+    with new_recorder(suppress="record_number") as recorder, recorder.step("a") as step:
+        step.output(Facts(facts))
+    assert "SECRET" not in everything_written()
+    assert list(recorder.vault.values()) == ["SECRET"]
+
+
+def test_a_token_stays_the_same_in_a_later_part():
+    with new_recorder(suppress="patient_name") as recorder, recorder.step("first") as step:
+        first = step.output(Facts(patient_name="SECRET"))
+    with Recorder.resume("case", key=KEY) as later, later.step("second") as step:
+        assert step.output(step.use("first")).facts == first.facts
+
+
+def test_another_recorders_facts_are_detached_before_they_are_forwarded():
+    with new_recorder(None).step("first") as step:
+        foreign = step.output(Facts(patient_name="SECRET"))
+    recorder = new_recorder(None, suppress="patient_name")
+    with recorder.step("second") as step:
+        token = step.use(foreign)["patient_name"]
+    assert recorder.vault == {token: "SECRET"}
 
 
 def test_tokens_depend_on_the_key():

@@ -39,6 +39,32 @@ def test_an_undeclared_argument_leaves_the_negative_proof_unproven():
     assert audited(["negative_proof"]) == {"negative_proof": {"untyped_ancestor"}}
 
 
+def test_an_artifact_that_is_a_default_is_an_input():
+    with new_recorder() as recorder:
+        identity = recorder.source("name", "A name", type="identity_data")
+
+        @recorded(decides=True)
+        def decision(labs, name=identity):
+            return Facts(risk_assessment=bool(name))
+
+        decision(recorder.source("labs", 6.4))
+    assert audited(["negative_proof"]) == {"negative_proof": {"excluded_type"}}
+
+
+def test_artifacts_are_found_at_any_depth_and_other_containers_are_left_alone():
+    log = []
+    log.append(log)
+
+    @recorded(ignore="options")
+    def gather(**options):
+        assert options["log"] is log
+        return options["scans"]
+
+    with new_recorder() as recorder:
+        assert gather(scans=[(recorder.source("ct", "pixels"),)], log=log).value == [("pixels",)]
+    assert said("act-gather", "prov:used") == ["ent-ct"]
+
+
 def test_a_method_that_raises_is_recorded():
     class Service:
         @recorded()

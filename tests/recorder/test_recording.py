@@ -1,4 +1,5 @@
 import asyncio
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -169,6 +170,11 @@ def enter(block):
         pass
 
 
+def output(recorder, value, **options):
+    with recorder.step("a") as step:
+        step.output(value, **options)
+
+
 def circular():
     value = []
     value.append(value)
@@ -194,6 +200,17 @@ MISUSES = {
     "did you mean 'high'": lambda r: new_recorder(None, risk_level="hihg"),
     "unknown forwarding policy": lambda r: new_recorder(None, forwarding="none"),
     "at least 16": lambda r: new_recorder(None, token_key=b"short"),
+    "secret bytes": lambda r: new_recorder(None, token_key="text, however long it is"),
+    "17 cannot be a name": lambda r: new_recorder(None, context_id=17),
+    "42 cannot be an id": lambda r: r.review("decision", reviewer=42),
+    "`type` must be text, found a list": lambda r: r.source("a", 1, type=["biometric"]),
+    "`type` must be text, found a type": lambda r: output(r, 1, type=dict),
+    "`model` must be text": lambda r: r.step("a", model=2),
+    "`role` must be text": lambda r: r.step("a", role=["a"]),
+    "text that is not valid": lambda r: new_recorder(None, scope="\udc80"),
+    "`facts` must be a mapping": lambda r: output(r, 1, facts="urgent"),
+    "levels deep": lambda r: output(r, Facts(lab_result=json.loads("[" * 199 + "]" * 199))),
+    "give its `value`": lambda r: output(r, Facts(lab_result=r["labs"])),
 }
 
 
