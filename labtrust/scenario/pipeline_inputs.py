@@ -40,17 +40,24 @@ def read_source(source: Source, spec_dir: Path) -> object:
 
 def _rows(path: Path) -> list[dict[str, str]]:
     text = as_text(read_bytes(path), path)
-    reader = csv.reader(io.StringIO(text, newline=""), strict=True)
+    separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    filled = (row for row in reader if "".join(row).strip())
     try:
-        header = next(reader, [])
-        if not header or len(set(header)) < len(header):
+        header = [name.strip() for name in next(filled, [])]
+        names = list(filter(None, header))
+        if not names or len(set(names)) < len(names):
             raise InputError("the first line must name each column once", path, 1)
         rows = []
-        for row in filter(None, reader):
+        for row in filled:
             if len(row) != len(header):
                 cause = f"expected {len(header)} values, found {len(row)}"
+                raise InputError(f"{cause}; line 1 must name the columns", path, reader.line_num)
+            if any(value for name, value in zip(header, row, strict=True) if not name):
+                cause = "a value is in a column that the first line does not name"
                 raise InputError(cause, path, reader.line_num)
-            rows.append(dict(zip(header, row, strict=True)))
+            rows.append({name: value for name, value in zip(header, row, strict=True) if name})
     except csv.Error as error:
         raise InputError(f"not valid CSV: {error}", path, reader.line_num) from error
     return rows

@@ -117,6 +117,9 @@ def test_each_spec_gets_the_steps_that_are_beside_it():
         ("a.JSON", b'\xef\xbb\xbf{"k": 1}\r\n', {"k": 1}),
         ("a.yml", "k: 1".encode("utf-16"), {"k": 1}),
         ("a.csv", b'\xef\xbb\xbfk,l\r\n\r\n1,"2,3"\r\n', [{"k": "1", "l": "2,3"}]),
+        ("a.csv", b"k;l\n1,5;2\n", [{"k": "1,5", "l": "2"}]),
+        ("a.csv", b"k\tl\n\t2\n", [{"k": "", "l": "2"}]),
+        ("a.csv", b'k , l,\n1, "2,3",\n,,\n  \n', [{"k": "1", "l": "2,3"}]),
         ("a.txt", b"one\r\ntwo", "one\ntwo"),
         ("a.png", b"\xff\x00", "_wA="),
     ],
@@ -177,10 +180,12 @@ REVIEW = {"name": "look", "review": {"of": "echo"}, "agent": "did:x:reviewer"}
         ([ECHO], {"sources": {"a": {}}}, "either `file` or `value`"),
         ([ECHO], {"sources": {"a": "absent.json"}}, "absent.json: cannot read"),
         ([ECHO], {"sources": {"a": "ragged.csv"}}, "ragged.csv:2: expected 2 values, found 1"),
+        ([ECHO], {"sources": {"a": "unnamed.csv"}}, "unnamed.csv:2: a value is in a column that"),
     ],
 )
 def test_a_mistake_is_named_before_any_step_runs(steps, more, message):
     Path("ragged.csv").write_text("a,b\n1\n")
+    Path("unnamed.csv").write_text("Details,\na,b\n")
     with pytest.raises(InputError, match=message):
         run_steps(steps, **more)
     assert not Path("out").exists()
