@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +29,8 @@ def spec_collectors(session: pytest.Session, specs: Sequence[str]) -> list["Spec
     for given in specs:
         by_path.setdefault(_path_of(given, start), given)
     named = [path for path in by_path if not session.isinitpath(path)]
-    return [_collector(session, path, by_path[path]) for path in named]
+    names = Counter(path.name for path in by_path)
+    return [_collector(session, path, by_path[path], names[path.name] > 1) for path in named]
 
 
 def collector_of_file(parent: pytest.Collector, path: Path) -> "SpecCollector | None":
@@ -46,11 +48,15 @@ def _path_of(given: str, start: Path) -> Path:
     return start / given
 
 
-def _collector(parent: pytest.Collector, path: Path, given: str) -> "SpecCollector":
+def _collector(
+    parent: pytest.Collector, path: Path, given: str, name_is_shared: bool = False
+) -> "SpecCollector":
     # An option's value can move rootdir, so ids do not depend on it.
     start = parent.config.invocation_params.dir
     is_here = path.is_relative_to(start) and (start / given).exists()
-    nodeid = path.relative_to(start).as_posix() if is_here else path.name
+    nodeid = (
+        Path(os.path.relpath(path, start)).as_posix() if is_here or name_is_shared else path.name
+    )
     return SpecCollector.from_parent(parent, name=path.name, path=path, nodeid=nodeid, given=given)
 
 

@@ -100,10 +100,14 @@ class Examiner:
                 examined.unusable = as_finding(error, examined.name)
         for examined, bundle in bundles:
             self._describe(examined, bundle)
-        for name, check in self.checks.items():
+        # integrity goes first: only signed dates can put a bundle outside the period.
+        for name in sorted(self.checks, key=lambda name: name != "integrity"):
+            check = self.checks[name]
             for examined, bundle in bundles:
                 if examined.in_period or check.across_bundles:
-                    examined.results[name] = _placed(check, bundle)
+                    result = examined.results[name] = _placed(check, bundle)
+                    if name == "integrity":
+                        examined.in_period |= _casts_doubt(result)
         return [examined for examined, _ in group]
 
     def _describe(self, examined: Examined, bundle: Bundle) -> None:
@@ -154,6 +158,11 @@ def _read_in_groups(
             yield group
             group, size = [], 0
     yield group
+
+
+def _casts_doubt(integrity: Examination[Any] | Finding) -> bool:
+    findings = [integrity] if isinstance(integrity, Finding) else integrity.findings
+    return any(finding.code != "simulated_evidence" for finding in findings)
 
 
 def as_finding(error: InputError, bundle: str | None = None) -> Finding:

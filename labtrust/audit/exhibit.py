@@ -18,6 +18,7 @@ from labtrust.evidence.graph import reachable
 from labtrust.evidence.terms import Term
 from labtrust.rules.policy import Policy
 
+MAX_CANDIDATES = 100
 MAX_SPANS = 14
 MAX_NODES = 14
 MAX_NAME_LENGTH = 200
@@ -70,9 +71,10 @@ def exhibit(
     decisions, _ = find_decisions(workflow, policy.roles, named)
     if not decisions:
         return None
-    reviews = Reviews(workflow, decisions, policy.roles)
     reader = _Reader(workflow, findings)
-    decision = reader.most_telling(decisions, reviews)
+    candidates = sorted(decisions, key=reader.is_flagged, reverse=True)[:MAX_CANDIDATES]
+    reviews = Reviews(workflow, candidates, policy.roles)
+    decision = reader.most_telling(candidates, reviews)
     upstream = reader.upstream(decision.entity)
     kinds: dict[Term, Kind] = dict.fromkeys(decision.activities, "ai")
     for done in reviews.of[decision.entity].values():
@@ -103,6 +105,9 @@ class _Reader:
         self._codes: dict[Term, list[str]] = {}
         for subject, code in sorted({(f.subject, _code(f)) for f in findings if f.subject}):
             self._codes.setdefault(self._graph.resolve(subject), []).append(code)
+
+    def is_flagged(self, decision: Decision) -> bool:
+        return not self._codes.keys().isdisjoint([decision.entity, *decision.activities])
 
     def most_telling(self, decisions: Sequence[Decision], reviews: Reviews) -> Decision:
         fed_by_a_finding = reachable(self._codes, self._prov.outputs.get)

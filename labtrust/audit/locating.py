@@ -124,7 +124,9 @@ def _folders(root: str, pattern: str) -> list[tuple[str, bool]]:
     """Each folder that matches, and whether it is behind a link."""
     if os.path.isdir(os.path.join(root, pattern)):
         return [(_normal(pattern), False)]
-    folders = sorted(map(_normal, glob.glob(f"{pattern}/", root_dir=root, recursive=True)))
+    # Whatever is not a file, so that a link to a folder that is gone is not passed over.
+    matched = glob.glob(pattern.rstrip("/"), root_dir=root, recursive=True)
+    folders = sorted(_normal(n) for n in matched if not os.path.isfile(os.path.join(root, n)))
     if not folders:
         raise MissingEvidenceError("no folder matches this glob", pattern)
     spelt_out = len(_fixed_part(_normal(pattern)))

@@ -31,6 +31,8 @@ MAX_EXHIBITS = 3
 @dataclass(frozen=True)
 class Settings:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    pinned: bool = False
+    """Whether the user chose `now`, so that repeating the audit needs it too."""
     trust: Path | Trust | None = None
     """Trusted signers, in place of the plan's."""
     own_trust: Trust | None = None

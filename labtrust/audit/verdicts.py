@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
+from glob import has_magic
 
 from labtrust.audit.plan import Plan, Waiver
 from labtrust.audit.record import FAILING, CheckRecord, Outcome, WaiverRecord
@@ -52,6 +53,11 @@ class Judge:
         self._plan = plan
         self._today = now.astimezone(UTC).date()
         self._matches: Counter[int] = Counter()
+        self._by_bundle: dict[str | None, list[int]] = {}
+        """Waivers that name one bundle, by that name. The rest are under None."""
+        for number, waiver in enumerate(plan.waivers):
+            one = None if has_magic(waiver.bundle or "*") else waiver.bundle
+            self._by_bundle.setdefault(one, []).append(number)
 
     def verdict(
         self, name: str, examined: int, conclusion: Conclusion, codes: Mapping[str, Code]
@@ -91,7 +97,10 @@ class Judge:
         ]
 
     def _with_waiver(self, check: str, finding: Finding) -> Finding:
-        for number, waiver in enumerate(self._plan.waivers):
+        for number in sorted(
+            {n for key in (None, finding.bundle) for n in self._by_bundle.get(key, ())}
+        ):
+            waiver = self._plan.waivers[number]
             if waiver.check == check and _covers(waiver, finding):
                 self._matches[number] += 1
                 if finding.waiver is None and not self._expired(waiver):

@@ -40,6 +40,7 @@ class Code:
     outcome: Severity
     meaning: str
     fix: str
+    waivable: bool = True
 
 
 class Options(Model):

@@ -78,22 +78,22 @@ def find_decisions(
         for term in wanted
         if term not in present
     ]
-    if doubts:
-        return [], doubts
+    activities = [activity for activity in activities if activity in provenance.activities]
+    entities = [entity for entity in entities if entity in provenance.entities]
+    made_by = {entity: graph.objects(entity, terms.GENERATED_BY) for entity in entities}
     decisions = [
-        Decision(entity, sorted({*graph.objects(entity, terms.GENERATED_BY), *activities}))
-        for entity in entities
+        Decision(entity, makers if set(makers) & set(activities) else [*makers, *activities])
+        for entity, makers in made_by.items()
     ]
-    makers = {activity for decision in decisions for activity in decision.activities}
-    # With a decision named, a named activity that did not make it still has its own outputs.
-    made_one = {maker for entity in entities for maker in graph.objects(entity, terms.GENERATED_BY)}
-    unnamed = candidates - makers - set(activities)
+    # A named activity that made no named decision still has its own outputs.
+    accounted_for = set().union(*made_by.values())
+    unnamed = candidates - accounted_for - set(activities)
     if unnamed:
         starts = [*entities, *activities]
         unnamed -= reachable(starts, provenance.inputs.get)
         unnamed -= reachable(starts, provenance.outputs.get)
-    more, doubts = _outputs(graph, (set(activities) - made_one) | unnamed)
-    return decisions + more, doubts
+    more, idle = _outputs(graph, (set(activities) - accounted_for) | unnamed)
+    return decisions + more, doubts + idle
 
 
 def _outputs(graph: Graph, activities: set[Term]) -> tuple[list[Decision], list[Doubt]]:

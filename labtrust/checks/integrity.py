@@ -83,6 +83,7 @@ class Integrity(Check[IntegrityOptions, Summary]):
             "unproven",
             "The hash is labelled URDNA2015, which leaves parts of an envelope unprotected.",
             "Hash with `deterministic-json`, or accept the gap with `allow_urdna2015: true`.",
+            waivable=False,  # the hash is not recomputed, so an edited envelope would be covered
         ),
         "no_envelope": Code(
             "unproven", "The bundle has no envelope.", "Name them in `evidence.envelopes`."

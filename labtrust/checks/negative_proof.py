@@ -1,7 +1,10 @@
 """Nothing excluded went into a decision."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from labtrust.checks import decisions
@@ -105,6 +108,12 @@ class NegativeProof(Check[NegativeProofOptions, Summary]):
             "An ancestor has no jh:artifactType, so it could be of an excluded one.",
             "Give every entity a jh:artifactType.",
         ),
+        "lineage_incomplete": Code(
+            "unproven",
+            "An ancestor has a qualified relation with no object, or a prov: property that is "
+            "misspelt or not supported.",
+            "Name what was used, with one of PROV-O's relations.",
+        ),
         "unknown_exclusion": Code(
             "unproven",
             "Nothing is excluded, or a name is one that neither policy nor the evidence knows.",
@@ -119,6 +128,7 @@ class NegativeProof(Check[NegativeProofOptions, Summary]):
         names = by_default if options.exclude is None else options.exclude
         self._types = {folded(name): name for name in names}
         self._known = [*policy.known, *policy.sensitive]
+        self._excluded = lru_cache(maxsize=1024)(self._excluded_as)
         self._doubtful = self._types.keys() - map(folded, self._known)
 
     def examine(self, bundle: Bundle) -> Examination[Summary]:
@@ -135,6 +145,7 @@ class NegativeProof(Check[NegativeProofOptions, Summary]):
         listed = self._listed(bundle)
         violations = list(self._violations(bundle, lineage, decided, typed, set(listed.values())))
         findings += violations
+        findings += self._gaps(bundle, lineage, decided)
         if self._types:
             findings += self._untyped(bundle, lineage)
         known = (*listed, *self._doubtful.intersection(map(folded, typed.values())))
@@ -144,14 +155,26 @@ class NegativeProof(Check[NegativeProofOptions, Summary]):
     def _of_excluded_type(self, bundle: Bundle) -> dict[Term, str]:
         typed: dict[Term, str] = {}
         for workflow in bundle.workflows:
-            for predicate in (terms.ARTIFACT_TYPE, terms.TYPE):
-                for kind, entities in workflow.graph.inverse(predicate).items():
-                    if excluded := self._types.get(folded_name(kind)):
-                        typed |= dict.fromkeys(entities, excluded)
+            graph = workflow.graph
+            for kind, entities in graph.inverse(terms.ARTIFACT_TYPE).items():
+                if excluded := self._excluded(terms.text_of(kind)):
+                    typed |= dict.fromkeys(entities, excluded)
+            for kind in (*graph.inverse(terms.TYPE), *graph.inverse(terms.SUBCLASS_OF)):
+                if excluded := self._excluded(terms.text_of(kind)):
+                    below = {
+                        sub for each in bundle.workflows for sub in each.graph.subclasses(kind)
+                    }
+                    for subclass, each in product(below, bundle.workflows):
+                        typed |= dict.fromkeys(each.graph.instances(subclass), excluded)
             for entity, artifact, _ in workflow.registry:
-                if excluded := self._types.get(folded(artifact.type or "")):
+                if excluded := self._excluded(artifact.type or ""):
                     typed[entity] = excluded
         return typed
+
+    def _excluded_as(self, written: str) -> str | None:
+        """`biometric`, `ex:Biometric` and an IRI that ends so all name one type."""
+        local = re.split("[#/:]", written)[-1]
+        return self._types.get(folded(written)) or self._types.get(folded(local))
 
     def _listed(self, bundle: Bundle) -> dict[str, Term]:
         listed = {}
@@ -186,6 +209,13 @@ class NegativeProof(Check[NegativeProofOptions, Summary]):
             route = f"reaches the decision by {' -> '.join(map(short, path))}{onward}"
             message = f"{cause}, and {route if len(path) > 1 else 'is the decision'}"
             yield self.about(bundle.main, entity, code, message)
+
+    def _gaps(self, bundle: Bundle, lineage: Lineage, decided: list[Term]) -> Iterator[Finding]:
+        gaps = {gap for workflow in bundle.workflows for gap in workflow.prov.gaps()}
+        reached = {*lineage.towards_decision, *decided} if gaps else ()
+        for node, link in sorted(gap for gap in gaps if gap[0] in reached):
+            cause = f"its {bundle.graph.short(link)} cannot be followed to an input"
+            yield self.about(bundle.main, node, "lineage_incomplete", cause)
 
     def _untyped(self, bundle: Bundle, lineage: Lineage) -> Iterator[Finding]:
         untyped = set(lineage.ancestors)

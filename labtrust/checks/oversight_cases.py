@@ -10,6 +10,7 @@ from labtrust.checks.review_time import Span, union
 from labtrust.checks.reviews import Reviews
 from labtrust.evidence import terms
 from labtrust.evidence.bundle import Workflow
+from labtrust.evidence.graph import reachable
 from labtrust.evidence.terms import ENDED_AT, STARTED_AT, Term, prov
 
 _GENERATED_AT = prov("generatedAtTime")
@@ -60,6 +61,7 @@ class CaseReader:
         self._bundle, self._workflow, self._reviews, self._now = bundle, workflow, reviews, now
         self._graph = workflow.graph
         self._timetables: dict[Term, list[tuple[int, int, Term]]] = {}
+        self._first_use: dict[tuple[Term, Term], tuple[int | None, list[Fault]]] = {}
         self._faults: list[Fault] = []
         self._all_reviews = {
             review for people in reviews.of.values() for done in people.values() for review in done
@@ -119,7 +121,8 @@ class CaseReader:
         if len(self._reviews.work[person]) > len(reviews):
             activities += self._done_during(person, spans)
         # A blank node is one person only within its own bundle.
-        name = f"{person} of {self._bundle}" if terms.is_blank(person) else terms.text_of(person)
+        known_as = min(self._workflow.prov.aliases({person}))
+        name = f"{known_as} of {self._bundle}" if terms.is_blank(known_as) else known_as
         opened = any(self._reviews.opened_a_source(done, decision) for done in activities)
         return Effort(name, tuple(spans), tuple(map(self._graph.short, activities)), opened)
 
@@ -136,25 +139,39 @@ class CaseReader:
 
     def _cutoffs(self, person: Term, reviews: list[Term]) -> dict[Term, int]:
         """When each review stops counting: once a step that used its output has ended."""
-        graph = self._graph
         cutoffs: dict[Term, int] = {}
         for review in reviews:
-            steps = {
-                step
-                for output in graph.subjects(terms.GENERATED_BY, review)
-                for step in graph.subjects(terms.USED, output)
-            }
-            steps.update(
-                step
-                for step in graph.subjects(terms.INFORMED_BY, review)
-                if person not in graph.objects(step, terms.ASSOCIATED_WITH)
-            )
-            finished = sorted(step for step in steps - {review} if graph.objects(step, ENDED_AT))
-            for end in [self._time(step, ENDED_AT) for step in finished]:
-                # The reviews that informed this one went into the same output.
-                for cut in (review, *graph.objects(review, terms.INFORMED_BY)) if end else ():
-                    cutoffs[cut] = min(filter(None, (end, cutoffs.get(cut))))
+            if (person, review) not in self._first_use:
+                self._first_use[person, review] = self._first_use_of(person, review)
+            end, faults = self._first_use[person, review]
+            self._faults += faults
+            # The reviews that informed this one went into the same output.
+            for cut in (review, *self._graph.objects(review, terms.INFORMED_BY)):
+                if end is not None:
+                    cutoffs[cut] = min(end, cutoffs.get(cut, end))
         return cutoffs
+
+    def _first_use_of(self, person: Term, review: Term) -> tuple[int | None, list[Fault]]:
+        graph, provenance = self._graph, self._workflow.prov
+
+        def onward(node: Term) -> Sequence[Term]:
+            if node in provenance.activities:
+                return ()
+            return [*provenance.outputs.get(node, ()), *graph.objects(node, terms.GENERATED_BY)]
+
+        steps = reachable(graph.subjects(terms.GENERATED_BY, review), onward)
+        steps.update(
+            step
+            for step in graph.subjects(terms.INFORMED_BY, review)
+            if person not in graph.objects(step, terms.ASSOCIATED_WITH)
+        )
+        before = len(self._faults)
+        ends = [
+            self._time(step, ENDED_AT)
+            for step in sorted(steps - {review})
+            if graph.objects(step, ENDED_AT)
+        ]
+        return min((end for end in ends if end is not None), default=None), self._faults[before:]
 
     def _done_during(self, person: Term, spans: list[Span]) -> Iterator[Term]:
         """A person's activities inside `spans` that review nothing, such as opening a scan."""

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from labtrust.checks.base import Check, Code, Conclusion, Context, Examination, Options, counted
 from labtrust.documents import Many, parse_json
 from labtrust.errors import InputError
-from labtrust.evidence.bundle import Bundle
+from labtrust.evidence.bundle import Bundle, Workflow
 from labtrust.rules.evidence import folded
 
 # A field can be named by a value, as in a UserML predicate, with its content beside it.
 _NAMING_KEYS = ("predicate", "name", "key", "field", "feature", "attribute", "type")
-_CONTENT_KEYS = ("object", "value", "range")
+_CONTENT_KEYS = ("object", "value", "values", "range")
+_JSON_IN_TEXT = re.compile(r"\s*+(?:```\w*+\s*+)?([{\[].*[}\]])[\s`]*+", re.DOTALL)
 
 Fault = tuple[str, str, str]
 """A finding code, a message and a subject."""
@@ -21,13 +23,13 @@ Fault = tuple[str, str, str]
 
 class PiiOptions(Options):
     suppress: Many[str] = []
-    """Features that must be detached, besides those in the envelopes' `feature_suppression`."""
+    """Features to detach from the main workflow, besides its own `feature_suppression`."""
 
 
 class PiiDetachment(Check[PiiOptions, int]):
     name = "pii_detachment"
     shows = (
-        "No suppressed feature or direct identifier is left in the main workflow's payloads, as a "
+        "No suppressed feature or direct identifier is left in any workflow's payloads, as a "
         "key, a predicate or text that policy's patterns match. A token may stand in its place."
     )
     cannot_show = (
@@ -56,17 +58,27 @@ class PiiDetachment(Check[PiiOptions, int]):
         }
 
     def examine(self, bundle: Bundle) -> Examination[int]:
-        declared = [name for e in bundle.envelopes for name in e.body.privacy.feature_suppression]
-        suppressed = filter(folded, [*self.options.suppress, *declared])
-        fields = self._fields | {folded(name): ("suppressed_feature", name) for name in suppressed}
         findings, count = [], 0
-        for envelope in bundle.envelopes:
-            for position, item in enumerate(envelope.body.semantic_payload):
-                count += bool(item)
-                for code, cause, subject in dict.fromkeys(self._faults(item, fields)):
-                    message = f"semantic_payload.{position}: {cause}"
-                    findings.append(self.in_envelope(envelope, code, message, subject))
+        for workflow in bundle.workflows:
+            fields = self._fields_of(
+                workflow, self.options.suppress if workflow is bundle.main else []
+            )
+            for envelope in workflow.envelopes:
+                for position, item in enumerate(envelope.body.semantic_payload):
+                    count += bool(item) and workflow is bundle.main
+                    for code, cause, subject in dict.fromkeys(self._faults(item, fields)):
+                        message = f"semantic_payload.{position}: {cause}"
+                        findings.append(self.in_envelope(envelope, code, message, subject))
         return Examination(count, findings, count)
+
+    def _fields_of(self, workflow: Workflow, also: list[str]) -> dict[str, tuple[str, str]]:
+        declared = [name for e in workflow.envelopes for name in e.body.privacy.feature_suppression]
+        return self._fields | {
+            key: ("suppressed_feature", name)
+            for name in (*also, *declared)
+            for key in (folded(name), folded(_local(name)))
+            if key
+        }
 
     def _faults(self, item: Any, fields: dict[str, tuple[str, str]]) -> Iterator[Fault]:
         texts: set[str] = set()
@@ -85,9 +97,9 @@ class PiiDetachment(Check[PiiOptions, int]):
                         yield code, f"expected a token for {known_as}, found a value", known_as
             elif isinstance(value, str):
                 texts.add(value)
-                if value.lstrip().startswith(("{", "[")):
+                if embedded := _JSON_IN_TEXT.fullmatch(value):
                     with suppress(InputError):
-                        waiting.append(parse_json(value.encode(), "text"))
+                        waiting.append(parse_json(embedded[1].encode(), "text"))
         text = self._identifiers.token.sub("", "\n".join(texts))
         for kind, pattern in self._identifiers.patterns.items():
             if pattern.search(text):
@@ -108,12 +120,14 @@ class PiiDetachment(Check[PiiOptions, int]):
 
 def _named_contents(value: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     yield from value.items()
+    value = {key.lower(): content for key, content in value.items()}
     content_key = next((key for key in _CONTENT_KEYS if value.get(key) is not None), None)
     for key in _NAMING_KEYS if content_key else ():
         if isinstance(value.get(key), str) and content_key:
             yield value[key], value[content_key]
 
 
+@lru_cache(maxsize=4096)
 def _local(name: str) -> str:
     """`ex:hasGender` and `patient.gender` both name `gender`."""
     return re.sub(r"^(.*[:#/.])?(has(?=[A-Z_]))?", "", name)

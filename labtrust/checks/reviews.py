@@ -24,10 +24,10 @@ def humans(workflow: Workflow, roles: Roles) -> set[Term]:
     people = graph.instances(terms.PERSON)
     by_role = agents_in(graph, roles.human)
     if by_role - people:
-        by_role -= agents_in(graph, roles.deciding)
+        by_role -= workflow.prov.aliases(agents_in(graph, roles.deciding))
     others = graph.instances(terms.SOFTWARE_AGENT) | graph.instances(_ORGANIZATION)
     others.update(graph.subjects(_AGENT_TYPE, '"crew"'))
-    return (people | by_role) - others
+    return (people | by_role) - workflow.prov.aliases(others)
 
 
 class Reviews:
@@ -126,9 +126,8 @@ class Reviews:
         """The AI's outputs, copies of them, and all that was derived from either."""
         workflow = self._workflow
         generated = workflow.graph.inverse(terms.GENERATED_BY)
-        outputs = set(self.of).union(
-            *(generated.get(maker, ()) for d in self._decisions for maker in d.activities)
-        )
+        makers = {maker for decision in self._decisions for maker in decision.activities}
+        outputs = set(self.of).union(*(generated.get(maker, ()) for maker in makers))
         copies = set(map(workflow.graph.resolve, self._roles.copies_of_ai_output))
         for holders in workflow.hashes.values():
             if not outputs.isdisjoint(holders):

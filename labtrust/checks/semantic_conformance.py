@@ -12,7 +12,7 @@ from labtrust.evidence.facts import LAYERS, vocabularies_for
 from labtrust.evidence.userml import NotUserMLError, Statement
 from labtrust.rules.evidence import Vocabulary
 
-# Only a word shaped like a term is quoted: free text in its place could be personal data.
+# Only a predicate that is shaped like a term is quoted. All else could be personal data.
 _TERM = re.compile(r"[a-z][A-Za-z_]{0,39}\d{0,2}(_[a-z]+)*")
 
 
@@ -62,11 +62,14 @@ class SemanticConformance(Check[SemanticOptions, int]):
             raise InputError(unknown("vocabulary", options.vocabulary, self._vocabularies))
 
     def examine(self, bundle: Bundle) -> Examination[int]:
-        envelopes = [
-            envelope
-            for envelope in bundle.envelopes
-            if envelope.body.semantic_payload or not _continues_another(envelope, bundle.main)
-        ]
+        envelopes = [envelope for envelope in bundle.envelopes if envelope.body.semantic_payload]
+        if len(envelopes) < len(bundle.envelopes):
+            continued = _continued(bundle.main)
+            envelopes = [
+                e
+                for e in bundle.envelopes
+                if e.body.semantic_payload or e.body.context_id not in continued
+            ]
         findings = [
             self.in_envelope(envelope, *fault)
             for envelope in envelopes
@@ -100,10 +103,14 @@ class SemanticConformance(Check[SemanticOptions, int]):
             word, allowed = _word_and_allowed(statement, self._vocabularies[names[0]])
             if word not in allowed:
                 where = f"{names[0]} {statement.layer or ''}".strip()
-                if isinstance(word, str) and _TERM.fullmatch(word):
-                    yield "predicate_unknown", unknown(f"{where} term", word, allowed), word
+                if word is statement.predicate and _TERM.fullmatch(statement.predicate):
+                    yield (
+                        "predicate_unknown",
+                        unknown(f"{where} term", statement.predicate, allowed),
+                        statement.predicate,
+                    )
                 else:
-                    yield "predicate_unknown", f"expected a {where} term, found free text", None
+                    yield "predicate_unknown", f"expected a {where} term, found another value", None
 
     def _vocabulary_names(self, scope: str) -> list[str]:
         if named := self.options.vocabulary:
@@ -124,11 +131,11 @@ def _word_and_allowed(statement: Statement, vocabulary: Vocabulary) -> tuple[obj
     return statement.predicate, [*allowed, "isInSituation"] if "situation" in layers else allowed
 
 
-def _continues_another(envelope: Envelope, workflow: Workflow) -> bool:
-    """A later part, such as a review, need not say anything new."""
-    cited = workflow.graph.objects(terms.node(envelope.body.context_id or ""), terms.CONTINUES)
-    earlier = {bare_hash(terms.text_of(content_hash)) for content_hash in cited}
-    return any(
-        bare_hash(other.proof.content_hash or "") in earlier and other.body.semantic_payload
-        for other in workflow.envelopes
-    )
+def _continued(workflow: Workflow) -> set[str | None]:
+    """The ids whose later parts, such as a review, continue one that has a payload."""
+    cited = {bare_hash(terms.text_of(text)) for text in workflow.graph.inverse(terms.CONTINUES)}
+    return {
+        envelope.body.context_id
+        for envelope in workflow.envelopes
+        if envelope.body.semantic_payload and bare_hash(envelope.proof.content_hash or "") in cited
+    }

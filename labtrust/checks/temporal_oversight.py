@@ -1,6 +1,7 @@
 """A human looked at each decision, after it was made, for long enough, with a source open."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated, Any
 
@@ -136,7 +137,11 @@ class TemporalOversight(Check[OversightOptions, Summary]):
                 timed.append((seconds, case))
                 place = {"subject": case.decision, "file": case.file, "context_id": case.context_id}
                 for code, message in self._shortfalls(case, efforts, seconds, attention):
-                    findings.append(self.finding(code, message, bundle=bundle, **place))
+                    finding = self.finding(code, message, bundle=bundle, **place)
+                    # The time that could not be read might have made up for it.
+                    findings.append(
+                        finding if case.measurable else replace(finding, outcome="unproven")
+                    )
         exempt = sum(count for _, count in summaries.values())
         if exempt and not timed:
             cause = f"only_when exempts all {counted(exempt, 'decision')}"
@@ -172,7 +177,7 @@ class TemporalOversight(Check[OversightOptions, Summary]):
     def _shortfalls(
         self, case: Case, with_source: list[Effort], seconds: float, attention: dict[str, Attention]
     ) -> Iterator[tuple[str, str]]:
-        if not case.efforts or not case.measurable:
+        if not case.efforts or not (case.measurable or any(e.spans for e in case.efforts)):
             return
         minimum = self.options.min_review_seconds
         if not with_source and any(effort.spans for effort in case.efforts):

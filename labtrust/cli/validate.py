@@ -62,6 +62,7 @@ def validate(
         plugins.load(file)
     settings = Settings(
         now=as_of or datetime.now(UTC),
+        pinned=as_of is not None,
         trust=trust,
         only=check or None,
         since=since,

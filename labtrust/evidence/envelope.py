@@ -2,24 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, SkipValidation, ValidationError
 
 from labtrust.documents import explain, parse_json
 from labtrust.errors import InputError
 from labtrust.files import as_text
+
+T = TypeVar("T")
+Unread = Annotated[T, SkipValidation()]
+"""A field that labtrust writes and no check reads, so another tool's form of it is no error."""
 
 
 class Artifact(BaseModel):
     artifact_id: str
     type: str | None = None
     content_hash: str | None = None
-    timestamp: str | None = None
-    deterministic: bool = False
-    model: str | None = None
-    storage_ref: str | None = None
-    metadata: dict[str, Any] = {}
+    timestamp: Unread[str | None] = None
+    deterministic: Unread[bool] = False
+    model: Unread[str | None] = None
+    storage_ref: Unread[str | None] = None
+    metadata: Unread[dict[str, Any]] = {}
 
 
 class Influence(BaseModel):
@@ -32,12 +36,12 @@ class Influence(BaseModel):
 
 
 class Privacy(BaseModel):
-    data_category: str = "behavioral"
-    legal_basis: str = "consent"
-    retention: str = "P7D"
-    storage_policy: str = "centralized-encrypted"
+    data_category: Unread[str] = "behavioral"
+    legal_basis: Unread[str] = "consent"
+    retention: Unread[str] = "P7D"
+    storage_policy: Unread[str] = "centralized-encrypted"
     feature_suppression: list[str] = []
-    pii_detached: bool = False
+    pii_detached: Unread[bool] = False
 
 
 class Compliance(BaseModel):
@@ -49,7 +53,7 @@ class Compliance(BaseModel):
 
 
 class ProvenanceRef(BaseModel):
-    prov_graph_id: str | None = None
+    prov_graph_id: Unread[str | None] = None
     prov_digest: str | None = None
 
 
@@ -64,16 +68,16 @@ class Body(BaseModel):
     """The signed fields that labtrust reads or writes. Others are hashed, and otherwise ignored."""
 
     context_id: str | None = None
-    schema_version: str = "jh:0.5"
+    schema_version: Unread[str] = "jh:0.5"
     producer: str | None = None
     created_at: str | None = None
-    ttl: str = "PT30M"
-    status: str = "active"
+    ttl: Unread[str] = "PT30M"
+    status: Unread[str] = "active"
     scope: str = ""
     semantic_payload: list[Any] = []
     artifacts_registry: list[Artifact] = []
     passed_artifact_pointer: str | None = None
-    decision_influence: list[Influence] = []
+    decision_influence: Unread[list[Influence]] = []
     privacy: Privacy = Privacy()
     compliance: Compliance = Compliance()
     provenance_ref: ProvenanceRef = ProvenanceRef()
@@ -117,7 +121,7 @@ def _json_values(data: bytes, name: str) -> Iterator[tuple[Any, int | None, tupl
 def _envelope(value: Any, name: str, line: int | None, at: tuple[int, ...]) -> Envelope:
     part: tuple[str, ...] = ()
     try:
-        body = Body.model_validate(value)
+        body = Body.model_validate(_without_nulls(value))
         part = ("proof",)
         return Envelope(name, value, body, Proof.model_validate(value.get("proof") or {}))
     except ValidationError as invalid:
@@ -126,3 +130,13 @@ def _envelope(value: Any, name: str, line: int | None, at: tuple[int, ...]) -> E
         raise InputError(
             f"not an envelope: {path or 'top level'}: {cause}", name, line
         ) from invalid
+
+
+def _without_nulls(value: Any) -> Any:
+    """A null field is an absent one, at the two levels where fields have defaults."""
+    if not isinstance(value, dict):
+        return value
+    fields = {key: item for key, item in value.items() if item is not None}
+    if isinstance(privacy := fields.get("privacy"), dict):
+        fields["privacy"] = {key: item for key, item in privacy.items() if item is not None}
+    return fields

@@ -72,5 +72,35 @@ SUBPROPERTIES: dict[Term, Term] = {
     prov("hadPrimarySource"): prov("wasDerivedFrom"),
     prov("wasQuotedFrom"): prov("wasDerivedFrom"),
     prov("wasRevisionOf"): prov("wasDerivedFrom"),
+    prov("derivedByInsertionFrom"): prov("wasDerivedFrom"),
+    prov("derivedByRemovalFrom"): prov("wasDerivedFrom"),
     prov("mentionOf"): prov("specializationOf"),
 }
+
+# Without its object, each of these says that something went in, and not what.
+NEED_AN_OBJECT = tuple(
+    prov(f"qualified{name}")
+    for name in (
+        "Usage",
+        "Derivation",
+        "PrimarySource",
+        "Quotation",
+        "Revision",
+        "Communication",
+        "Influence",
+    )
+)
+
+_OTHER_PROPERTIES = """
+    specializationOf alternateOf hadMember hadActivity hadPlan hadRole hadUsage hadGeneration
+    atLocation asInBundle hadDictionaryMember pairEntity has_provenance has_anchor
+    has_query_service pingback type role location value"""
+UNDERSTOOD = {
+    *QUALIFIED,
+    *(plain for plain, _ in QUALIFIED.values()),
+    *INFLUENCERS,
+    *INVERSES,
+    *SUBPROPERTIES,
+    *map(prov, _OTHER_PROPERTIES.split()),
+}
+"""The properties in PROV's namespace that lineage follows, or can safely pass over."""

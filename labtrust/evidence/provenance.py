@@ -1,12 +1,12 @@
 """A graph read as PROV: which nodes are what, what came from what, and when."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 from typing import Literal
 
-from labtrust.evidence import terms
+from labtrust.evidence import ontology, terms
 from labtrust.evidence.graph import Edges, Graph, inverted, reachable
 from labtrust.evidence.terms import Term, prov
 
@@ -14,6 +14,11 @@ _INVALIDATED_BY, _ATTRIBUTED_TO = prov("wasInvalidatedBy"), prov("wasAttributedT
 _ON_BEHALF_OF, _INFLUENCED_BY = prov("actedOnBehalfOf"), prov("wasInfluencedBy")
 _STARTED_BY, _ENDED_BY = prov("wasStartedBy"), prov("wasEndedBy")
 _SPECIALIZES, _ALTERNATE, _MEMBER = prov("specializationOf"), prov("alternateOf"), prov("hadMember")
+_STARTS_AND_ENDS, _HAD_ACTIVITY = (
+    (prov("qualifiedStart"), prov("qualifiedEnd")),
+    prov("hadActivity"),
+)
+_IN_PROV = f"<{terms.PROV}"
 
 # Relations along which content can flow, from the object to the subject.
 _FLOWS = (
@@ -88,7 +93,37 @@ class Provenance:
     @cached_property
     def influences(self) -> Edges:
         """The inputs, and every other PROV influence."""
-        return _joined([self.inputs, *map(self.graph.edges, _OTHER_INFLUENCES)])
+        graph = self.graph
+        starters = [
+            {activity: graph.objects(event, _HAD_ACTIVITY)}
+            for qualified in graph.index.keys() & _STARTS_AND_ENDS
+            for activity, events in graph.index[qualified].items()
+            for event in events
+        ]
+        return _joined([self.inputs, *map(graph.edges, _OTHER_INFLUENCES), *starters])
+
+    def gaps(self) -> Iterator[tuple[Term, Term]]:
+        """Each node at which lineage may go on unseen, with the property that says so."""
+        graph = self.graph
+        for link in graph.index.keys() - ontology.UNDERSTOOD:
+            for subject, values in graph.index[link].items() if link.startswith(_IN_PROV) else ():
+                nodes = [value for value in values if not terms.is_literal(value)]
+                yield from ((node, link) for node in nodes and [subject, *nodes])
+        for link in graph.index.keys() & ontology.NEED_AN_OBJECT:
+            for subject, influences in graph.index[link].items():
+                for influence in influences:
+                    if not any(graph.objects(influence, it) for it in ontology.INFLUENCERS):
+                        yield subject, link
+
+    def aliases(self, nodes: set[Term]) -> set[Term]:
+        """`nodes`, and all that the graph says are the same."""
+        if terms.SAME_AS not in self.graph.index:
+            return nodes
+        return nodes | reachable(nodes, self._same.get)
+
+    @cached_property
+    def _same(self) -> Edges:
+        return _joined([self.graph.edges(terms.SAME_AS), self.graph.inverse(terms.SAME_AS)])
 
     def ancestors(self, starts: Iterable[Term]) -> set[Term]:
         """The entities, other than plans, that influenced any of `starts`."""

@@ -16,6 +16,7 @@ PROV = "http://www.w3.org/ns/prov#"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+OWL = "http://www.w3.org/2002/07/owl#"
 LT = "urn:labtrust:"
 PREFIXES = {"jh": JH, "prov": PROV, "rdfs": RDFS, "xsd": XSD, "lt": LT}
 
@@ -36,7 +37,7 @@ TYPE = f"<{RDF}type>"
 LABEL = f"<{RDFS}label>"
 SUBCLASS_OF = f"<{RDFS}subClassOf>"
 SUBPROPERTY_OF = f"<{RDFS}subPropertyOf>"
-SAME_AS = "<http://www.w3.org/2002/07/owl#sameAs>"
+SAME_AS = f"<{OWL}sameAs>"
 
 ENTITY, ACTIVITY, AGENT = prov("Entity"), prov("Activity"), prov("Agent")
 PERSON, SOFTWARE_AGENT, PLAN = prov("Person"), prov("SoftwareAgent"), prov("Plan")

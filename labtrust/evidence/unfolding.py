@@ -10,6 +10,7 @@ from labtrust.evidence.graph import Graph, reachable
 from labtrust.evidence.terms import (
     DERIVED_FROM,
     GENERATED_BY,
+    OWL,
     PROV,
     SUBPROPERTY_OF,
     USED,
@@ -21,22 +22,45 @@ from labtrust.evidence.terms import (
 _Triples = Iterator[tuple[Term, Term, Term]]
 _AT_TIME, _HAD_ACTIVITY = prov("atTime"), prov("hadActivity")
 _INFLUENCED_BY = prov("wasInfluencedBy")
-_FOLDED = {SUBPROPERTY_OF, *ontology.INVERSES, *ontology.QUALIFIED, *ontology.SUBPROPERTIES}
+_DICTIONARY_MEMBER, _PAIR_ENTITY = prov("hadDictionaryMember"), prov("pairEntity")
+_EQUIVALENT, _INVERSE_OF = f"<{OWL}equivalentProperty>", f"<{OWL}inverseOf>"
+_FOLDED = {
+    *(SUBPROPERTY_OF, _EQUIVALENT, _INVERSE_OF, _DICTIONARY_MEMBER),
+    *(*ontology.INVERSES, *ontology.QUALIFIED, *ontology.SUBPROPERTIES),
+}
 
 
 def unfold(graph: Graph) -> None:
     if _FOLDED.isdisjoint(graph.index):
         return
-    for rule in (_declared_subproperties, _inverses, _qualified, _prov_subproperties):
+    for rule in (_declared, _inverses, _qualified, _prov_subproperties, _dictionary_members):
         graph.add(list(rule(graph)))
 
 
-def _declared_subproperties(graph: Graph) -> _Triples:
-    declared = graph.edges(SUBPROPERTY_OF)
-    for narrow in [predicate for predicate in declared if predicate in graph.index]:
-        for broad in sorted(reachable([narrow], declared.get)):
-            if broad.startswith(f"<{PROV}"):
-                yield from _renamed(graph, narrow, broad)
+def _declared(graph: Graph) -> _Triples:
+    """The graph's own properties that it ties to PROV's. A leading ^ marks a reversed one."""
+
+    def broader(link: Term) -> list[Term]:
+        name, same, opposite = (link[1:], "^", "") if link[0] == "^" else (link, "", "^")
+        alike = [*graph.objects(name, SUBPROPERTY_OF), *_either_way(graph, name, _EQUIVALENT)]
+        inverse = _either_way(graph, name, _INVERSE_OF)
+        return [same + other for other in alike] + [opposite + other for other in inverse]
+
+    for own in [link for link in graph.index if not link.startswith(f"<{PROV}")]:
+        for link in sorted(reachable([own], broader)):
+            if link.startswith(f"<{PROV}"):
+                yield from _renamed(graph, own, link)
+            elif link.startswith(f"^<{PROV}"):
+                yield from _reversed(graph, own, link[1:])
+
+
+def _either_way(graph: Graph, term: Term, predicate: Term) -> list[Term]:
+    return [*graph.objects(term, predicate), *graph.subjects(predicate, term)]
+
+
+def _dictionary_members(graph: Graph) -> _Triples:
+    for dictionary, member, pair in _renamed(graph, _DICTIONARY_MEMBER, prov("hadMember")):
+        yield from ((dictionary, member, entity) for entity in graph.objects(pair, _PAIR_ENTITY))
 
 
 def _prov_subproperties(graph: Graph) -> _Triples:
@@ -49,11 +73,14 @@ def _renamed(graph: Graph, old: Term, new: Term) -> _Triples:
         yield from ((subject, new, value) for value in values)
 
 
+def _reversed(graph: Graph, old: Term, new: Term) -> _Triples:
+    renamed = _renamed(graph, old, new)
+    return ((value, new, subject) for subject, _, value in renamed if not is_literal(value))
+
+
 def _inverses(graph: Graph) -> _Triples:
     for inverse, plain in ontology.INVERSES.items():
-        for subject, _, value in _renamed(graph, inverse, plain):
-            if not is_literal(value):
-                yield value, plain, subject
+        yield from _reversed(graph, inverse, plain)
 
 
 def _qualified(graph: Graph) -> _Triples:

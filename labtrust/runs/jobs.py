@@ -204,6 +204,7 @@ def validate_command(target: str, scenario: str | None, settings: Settings) -> s
     options = {
         "--scenario": scenario,
         "--trust": os.path.relpath(settings.trust) if isinstance(settings.trust, Path) else None,
+        "--as-of": settings.now.isoformat() if settings.pinned else None,
         "--since": settings.since and settings.since.isoformat(),
         "--until": settings.until and settings.until.isoformat(),
     }

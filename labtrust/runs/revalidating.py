@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from labtrust.audit.plan import Plan
-from labtrust.audit.record import Record
+from labtrust.audit.record import Record, ScenarioRecord
 from labtrust.errors import InputError
 from labtrust.evidence.keys import ensure_key, signers_yaml
 from labtrust.evidence.trust import Trust
@@ -23,6 +23,7 @@ from labtrust.runs.directory import RUN_FILE, create_run, refuse_sealed
 from labtrust.runs.export import OpenRun, opened
 from labtrust.runs.finishing import build_record, finish_run
 from labtrust.runs.seal import Verification, trusted_signers
+from labtrust.runs.seal_statement import SealedScenario
 from labtrust.runs.validating import Request, Validation, audit_existing, require_known
 
 
@@ -42,7 +43,10 @@ def validate_run(request: Request, path: Path) -> Validation:
             request = _as_sealed(request, run, verification)
         else:
             plans = [plan.model_copy(update={"trust": None}) for plan in plans]
-        record = build_record(audit_existing(request, plans), request.settings, problems, notes)
+        audited = audit_existing(request, plans)
+        if verification.statement and not run.packed:
+            problems += _changed_evidence(verification.statement.predicate.scenarios, audited)
+        record = build_record(audited, request.settings, problems, notes)
         if request.out:
             directory = create_run(request.out)
             plans = _with_own_inputs(plans, run, directory)
@@ -76,6 +80,19 @@ def _doubts(found: Verification, run: OpenRun, signer_named: bool) -> tuple[list
         "The run is not sealed" if found.state == "unsealed" else "The seal's key is not trusted"
     )
     return [f"{cause}, so its checks could be anyone's choice. Name the key with --signer."], []
+
+
+def _changed_evidence(sealed: list[SealedScenario], audited: list[ScenarioRecord]) -> list[str]:
+    """Evidence outside the run directory is sealed by its hashes, and must still be the same."""
+    before = {scenario.scenario: scenario.inputs for scenario in sealed}
+    problems = []
+    for scenario in (scenario for scenario in audited if scenario.checks):
+        now = set(scenario.inputs)
+        evidence = [file for file in before.get(scenario.scenario, ()) if file.role == "evidence"]
+        if differing := [file.path for file in evidence if file not in now]:
+            cause = f"Evidence of {scenario.scenario} changed or went missing after the seal"
+            problems.append(f"{cause}: {some_of(differing, 5)}")
+    return problems
 
 
 def _as_sealed(request: Request, run: OpenRun, verification: Verification) -> Request:

@@ -70,7 +70,9 @@ def _of_spec(request: Request) -> Validation:
         job.produce_all(directory, key, settings)
 
     def run(index: int, plan: Plan) -> ScenarioRecord:
-        return job.audit(plan, partial(job.produce, index, directory, key), settings)
+        record = job.audit(plan, partial(job.produce, index, directory, key), settings)
+        record.reproduce += f" --risk-level {plan.risk_level}" if request.risk_level else ""
+        return record
 
     audited = audit_chosen(request, plans, run)
     if isinstance(job, StudyJob):

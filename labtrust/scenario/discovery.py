@@ -52,6 +52,10 @@ def discover(folder: Path, risk_level: str | None) -> tuple[list[Plan], list[str
         _plan(folder, _scenario_name(folder, prefix, bundles, names), found, risk_level)
         for prefix, found in sorted(bundles.items())
     ]
+    for prefix, plan in zip(sorted(bundles), plans, strict=True):
+        if kin := sorted(p for p in bundles if p != prefix and _family(p) == _family(prefix)):
+            said = f"{kin[0]} has its own envelopes, so isolation from it was not checked"
+            plan.notes.append(f"{said}; a spec can list it under `others`.")
     return plans, [name for name in rest if name not in companions]
 
 

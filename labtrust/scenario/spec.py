@@ -185,6 +185,9 @@ def _check_waiver(document: Document, waiver: Waiver, number: int, checks: list[
     codes = {**own, **verdicts.CODES}
     if waiver.code in codes and codes[waiver.code].outcome == "error":
         raise document.error("an error cannot be waived", "waivers", number, "code")
+    if waiver.code in codes and not codes[waiver.code].waivable:
+        cause = f"{waiver.code} cannot be waived. {codes[waiver.code].fix}"
+        raise document.error(cause, "waivers", number, "code")
     # Users' own checks make up their codes as they go.
     if own and waiver.code not in codes:
         raise document.error(unknown("finding code", waiver.code, codes), "waivers", number, "code")

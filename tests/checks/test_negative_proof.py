@@ -138,6 +138,10 @@ BREAKS = {
         lambda w: w.add(":read prov:wasInfluencedBy :mystery ."),
     ),
     "text as an input": ("untyped_ancestor", lambda w: w.add(':read prov:used "face" .')),
+    "a misspelt relation": (
+        "lineage_incomplete",
+        lambda w: w.add(":scan prov:wasDerivedfrom :x ."),
+    ),
     "a misspelt type": ("unknown_exclusion", same, {"exclude": ["biometric", "biometrics"]}),
     "a misspelt entity": ("unknown_exclusion", same, {"exclude_entities": "censsus"}),
     "nothing excluded": ("unknown_exclusion", same, {"exclude": []}),
@@ -146,6 +150,62 @@ BREAKS = {
     "two deciding steps in a chain": (
         "decision_ambiguous",
         lambda w: w.swap('"sensor"', '"classifier"'),
+    ),
+    "typed in a later registry entry, in other letters": (
+        "excluded_type",
+        lambda w: w.set("artifacts_registry.1.type", "Identity-Data"),
+    ),
+    "the second of two listed entities": (
+        "excluded_entity",
+        same,
+        {"exclude_entities": ["census", "scan"]},
+    ),
+    "a copy of an entity that only a registry has": (
+        "excluded_content",
+        lambda w: w.set(
+            "artifacts_registry.0", {"artifact_id": "x", "content_hash": w.hash("scan")}, "equity"
+        ),
+        {"exclude_entities": "x"},
+    ),
+    "a listed name that another workflow reads otherwise": (
+        "excluded_entity",
+        lambda w: w.add(":read prov:used ex:id .").add(
+            "@prefix ex: <urn:other:> . :count prov:used ex:id .", "equity"
+        ),
+        {"exclude_entities": "ex:id"},
+    ),
+    "a copy among copies that are not used": (
+        "excluded_content",
+        lambda w: w.swap("#scan", "#face").add(
+            ':a :artifactType "biometric" ; :contentHash #a . :b :contentHash #a .'
+            + FACE
+            + ":face :contentHash #face ."
+        ),
+    ),
+    "a copy in another workflow": (
+        "excluded_content",
+        lambda w: w.add(FACE + ":face :contentHash #face . :read prov:used :x .").add(
+            ':x :artifactType "image" ; :contentHash #face .', "equity"
+        ),
+    ),
+    "two violations": (
+        "excluded_type excluded_content",
+        lambda w: w.swap("#scan", "#census").add(":read prov:used :face ." + FACE),
+    ),
+    "a second decision with no inputs": (
+        "no_ancestors",
+        lambda w: w.add(":d2 prov:wasAssociatedWith :model . :b prov:wasGeneratedBy :d2 ."),
+    ),
+    "an untyped ancestor in another workflow": (
+        "untyped_ancestor",
+        lambda w: w.add(':read prov:used :x . :x :artifactType "image" .').add(
+            ":x prov:wasDerivedFrom :mystery .", "equity"
+        ),
+    ),
+    "the second of two entities misspelt": (
+        "unknown_exclusion",
+        same,
+        {"exclude_entities": ["census", "censsus"]},
     ),
 }
 
@@ -201,3 +261,8 @@ def test_a_violation_shows_its_path_and_the_chain_of_its_bundle():
     assert result.evidence["violations"] == ["face"]
     assert result.evidence["decision_entity"] == "advice"
     assert result.evidence["dependency_chain"] == ["face", "findings", "scan"]
+
+
+def test_each_untyped_ancestor_is_a_finding_so_that_a_waiver_of_one_hides_no_other():
+    result = run_check(CHECK, World().add(':read prov:used :x, :y, "text" .'))
+    assert sorted(finding.subject for finding in result.findings) == ["read", "x", "y"]

@@ -1,6 +1,6 @@
 """The `shacl` check."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -145,7 +145,7 @@ class Shacl(Check[ShaclOptions, Tally]):
         for workflow in bundle.workflows:
             data = Data(workflow.graph, self.hierarchy, workflow.prov.timezone)
             try:
-                validation = self.validate(data)
+                validation = self.validate(data, self._left_to_others(workflow, bundle))
             except InputError as error:
                 raise InputError(error.cause, error.file or workflow.file_of()) from error
             focus_nodes += len(validation.focus_nodes)
@@ -162,7 +162,18 @@ class Shacl(Check[ShaclOptions, Tally]):
             findings.append(self.about(bundle.main, None, "no_target", message))
         return Examination(focus_nodes, findings, Tally(focus_nodes, targeted, warnings))
 
-    def validate(self, data: Data) -> Validation:
+    def _left_to_others(self, workflow: Workflow, bundle: Bundle) -> set[Term]:
+        """A named node is validated where it appears or, if it is nowhere, in the main workflow."""
+        elsewhere = [other.graph for other in bundle.workflows if other is not workflow]
+        return {
+            node
+            for root in self.roots
+            for node in root.nodes
+            if not workflow.graph.mentions(node)
+            and (workflow is not bundle.main or any(graph.mentions(node) for graph in elsewhere))
+        }
+
+    def validate(self, data: Data, left_to_others: Collection[Term] = ()) -> Validation:
         examined: set[Term] = set()
         targeted = 0
         results: list[tuple[Term, Result]] = []
@@ -180,7 +191,7 @@ class Shacl(Check[ShaclOptions, Tally]):
                 targeted |= 1 << number
             elif not root.nodes:
                 continue
-            nodes.update(root.nodes)
+            nodes.update(node for node in root.nodes if node not in left_to_others)
             for shape, test in root.parts:
                 if doubtful := test(data, nodes):
                     judged = self.authority.validate(data, shape, doubtful)

@@ -23,7 +23,7 @@ from pyshacl.helper.sparql_query_helper import SPARQLQueryHelper
 from rdflib import Literal, URIRef
 
 from labtrust.checks.shacl.constraints import MAX_PAIRS, ORDERS
-from labtrust.checks.shacl.literals import Literals, Order, is_time
+from labtrust.checks.shacl.literals import Literals, Order, is_misspelt_number, is_time, promoted
 from labtrust.checks.shacl.result import Result
 from labtrust.checks.shacl.vocabulary import BOUNDS, SH
 from labtrust.errors import InputError
@@ -137,12 +137,30 @@ def in_order(run: Run, order: Order, focus: Any, left: Any, right: Any) -> bool 
     numbers = all(type(each.value) in (int, float, Decimal) for each in (left, right))
     alike = (left.datatype, left.language) == (right.datatype, right.language)
     alike |= all(isinstance(each.value, timedelta) for each in (left, right))
-    if left.ill_typed or right.ill_typed or not (numbers or alike):
+    if (
+        left.ill_typed
+        or right.ill_typed
+        or is_misspelt_number(first)
+        or is_misspelt_number(second)
+        or not (numbers or alike)
+    ):
         return False
     try:
-        return order(left.value, right.value)
+        return order(*promoted(left.value, right.value))
     except (TypeError, ArithmeticError):
         return False
+
+
+def _datatype(
+    _run: Run, original: Any, component: Any, executor: Any, graph: Any, values: Any, path: Any
+) -> tuple[bool, list[Report]]:
+    _, reports = original(executor, graph, values, path)
+    reported = {(results[0].focus, results[0].value) for _, _, results in reports}
+    for focus, value in ((to_term(node), to_term(v)) for node in values for v in values[node]):
+        if is_misspelt_number(value) and (focus, value) not in reported:
+            result = Result(to_term(component.shape.node), "datatype", focus, value)
+            reports.append(("", None, [result]))
+    return not reports, reports
 
 
 def _pre_bind(
@@ -165,5 +183,6 @@ def _once_for_each_focus(
 _wrap(ConstraintComponent, "make_v_result", _result)
 _wrap(SPARQLQueryHelper, "pre_bind_variables", _pre_bind)
 _wrap(BoundShapeValidatorComponent, "evaluate", _once_for_each_focus)
+_wrap(CONSTRAINT_PARAMETERS_MAP[URIRef(SH + "datatype")], "evaluate", _datatype)
 for _name in ORDERS:
     _wrap(CONSTRAINT_PARAMETERS_MAP[URIRef(SH + _name)], "evaluate", partial(_ordering, _name))

@@ -39,6 +39,15 @@ _USUAL = {
     for names, kind, pattern, read in _SPELLINGS
     for name in names.split()
 }
+_WHOLE = re.compile(r"\w*[iI]nteger|(unsigned)?([iI]nt|[lL]ong|[sS]hort|[bB]yte)")
+_POINTED = r"[+-]?(\d+(\.\d*)?|\.\d+)"
+_XSD_NUMBERS = {
+    "integer": re.compile(r"[+-]?\d+", re.ASCII),
+    "decimal": re.compile(_POINTED, re.ASCII),
+    **dict.fromkeys(
+        ["double", "float"], re.compile(rf"{_POINTED}([eE][+-]?\d+)?|[+-]?INF|NaN", re.ASCII)
+    ),
+}
 
 
 def datatype_of(term: Term) -> Term | None:
@@ -105,13 +114,26 @@ class Literals:
         if left[-1] == right[-1] == '"':
             return self._texts_in_order(order, text_of(left), text_of(right))
         one, other = _usual_value(left), _usual_value(right)
-        return order(one[1], other[1]) if one and other and one[0] == other[0] else None
+        return order(*promoted(one[1], other[1])) if one and other and one[0] == other[0] else None
 
     def _texts_in_order(self, order: Order, left: str, right: str) -> bool:
         """SHACL orders text by its spelling. Times written as text must be in order as well."""
         first, second = self.instants.read(left), self.instants.read(right)
         in_time = not (first and second) or bool(_times_in_order(order, first, second))
         return in_time and order(left, right)
+
+
+def promoted(one: Any, other: Any) -> tuple[Any, Any]:
+    """XPath compares a decimal with a double as two doubles. Python compares them exactly."""
+    either = isinstance(one, float) or isinstance(other, float)
+    return (float(str(one)), float(str(other))) if either else (one, other)
+
+
+def is_misspelt_number(term: Term) -> bool:
+    """Python reads `1_0` and `NaN` as numbers of types that have no such spelling."""
+    name = (datatype_of(term) or "").removeprefix(f"<{XSD}").removesuffix(">")
+    spelling = _XSD_NUMBERS.get("integer" if _WHOLE.fullmatch(name) else name)
+    return bool(spelling and not spelling.fullmatch(text_of(term).strip()))
 
 
 def _times_in_order(order: Order, first: Instant, second: Instant) -> bool | None:
