@@ -5,7 +5,7 @@ walks of the graph, not a few for each.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from labtrust.checks.decisions import Decision, agents_in
 from labtrust.evidence import terms
@@ -48,6 +48,7 @@ class Reviews:
             for activity in activities
             for entity in self._used.get(activity, ())
         }
+        self._upstream = lru_cache(maxsize=128)(lambda d: reachable([d], workflow.prov.inputs.get))
         self._derived_from = self._decisions_behind(opened)
         self._ancestor_of = self._decisions_ahead()
         for person, activities in self.work.items():
@@ -98,8 +99,8 @@ class Reviews:
 
     def _not_fed_by(self, activity: Term, decisions: set[Term]) -> set[Term]:
         fed = self._ancestor_of.get(activity)
-        if fed == _SEVERAL and decisions:
-            return decisions - reachable([activity], self._workflow.prov.outputs.get)
+        if fed == _SEVERAL:
+            return {decision for decision in decisions if activity not in self._upstream(decision)}
         return decisions - {fed}
 
     def opened_a_source(self, activity: Term, decision: Term) -> bool:
