@@ -1,6 +1,8 @@
 """Gates: thresholds, fixed in advance, on the mean of a metric over a condition's episodes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+from pathlib import Path
 from statistics import mean
 
 from pydantic import BaseModel, JsonValue
@@ -8,8 +10,9 @@ from pydantic import BaseModel, JsonValue
 from labtrust.audit.plan import Gate, Plan
 from labtrust.audit.record import CheckRecord
 from labtrust.checks.base import Code, Finding, counted
-from labtrust.documents import read_json
+from labtrust.documents import parse_json, read_json
 from labtrust.errors import InputError
+from labtrust.rules.lab_events import CLOSING
 
 Metrics = Mapping[str, JsonValue]
 
@@ -23,6 +26,11 @@ CODES = {
         "unproven",
         "An episode has no value for the metric.",
         "Gate a metric that this task measures, or narrow the gate with `when`.",
+    ),
+    "results_not_logged": Code(
+        "fail",
+        "The condition's results are not the ones that its log recorded.",
+        "Restore the files, or run the study again.",
     ),
     "results_unusable": Code(
         "error", "The condition's results cannot be read.", "Run the study again."
@@ -54,13 +62,34 @@ def judge_gates(plan: Plan) -> dict[str, CheckRecord]:
     if not plan.gates:
         return {}
     try:
-        if plan.results is None:
+        if plan.results is None or plan.evidence.log is None:
             raise InputError("there are no results for the gate to read")
         episodes = read_json(plan.root / plan.results).parse(EpisodeResults).episodes
-    except InputError as error:
-        unusable = _against("results_unusable", str(error), None, plan.results)
-        return {gate.name: unusable for gate in plan.gates}
-    return {gate.name: _judge(gate, episodes, plan.results) for gate in plan.gates}
+        difference = difference_from_log(episodes, plan.root / plan.evidence.log)
+    except (InputError, OSError) as error:
+        doubt = _against("results_unusable", str(InputError.of(error)), None, plan.results)
+    else:
+        if difference is None:
+            return {gate.name: _judge(gate, episodes, plan.results) for gate in plan.gates}
+        doubt = _against("results_not_logged", difference, None, plan.results)
+    return {gate.name: doubt for gate in plan.gates}
+
+
+def difference_from_log(episodes: Sequence[EpisodeResult], log: Path) -> str | None:
+    """Nothing signs `results.json`, but the signed graphs bind the log's copy of each episode."""
+    for number, (episode, logged) in enumerate(zip_longest(episodes, _closing_lines(log))):
+        if episode is None or logged is None:
+            return f"episode {number} is only in the {'results' if episode else 'log'}"
+        if episode.model_dump() != logged:
+            return f"episode {number} has other metrics in the results than in the log"
+    return None
+
+
+def _closing_lines(log: Path) -> Iterator[object]:
+    with log.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if line.startswith(CLOSING):
+                yield parse_json(line, str(log), number)
 
 
 def _judge(gate: Gate, episodes: Sequence[EpisodeResult], file: str) -> CheckRecord:

@@ -15,10 +15,8 @@ from labtrust.documents import explain, parse_json
 from labtrust.errors import InputError
 from labtrust.evidence.bundle import Bundle, Log
 from labtrust.rules.lab import LabPolicy
-from labtrust.rules.lab_events import Args, Chain, Event, Roster
+from labtrust.rules.lab_events import CLOSING, Args, Chain, Event, Roster
 from labtrust.rules.monitor import FORBIDDEN, Monitor, RoleWatch
-
-_CLOSING = b'{"seed":'
 
 
 @with_config(ConfigDict(strict=True))
@@ -112,7 +110,7 @@ def _read(log: Log, found: Replay) -> Chain:
     """Stops at the first fault, since nothing after a break can be believed."""
     chain, validate = Chain(), _line_reader().validate_python
     texts = log.data.removeprefix(BOM_UTF8).rstrip(b"\r\n").splitlines()
-    closing = texts.pop() if texts[-1].startswith(_CLOSING) else None
+    closing = texts.pop() if texts[-1].startswith(CLOSING) else None
     latest_s = 0
     for number, text in enumerate(texts, log.first_line):
         before = chain.last

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 
 from labtrust.lab.state import PRIORITIES, Consignment, OpenDoor, Specimen, State, Token
-from labtrust.rules.lab_events import ARRIVALS, STAGES, Event
+from labtrust.rules.lab_events import ARRIVALS, STAGES, STARTS, Event
 
 
 def apply(state: State, event: Event) -> str | None:
@@ -184,8 +184,7 @@ _EFFECTS: dict[str, Callable[[State, Event], str | None]] = {
     "CENTRIFUGE_END": _end_spin,
     "QUEUE_RUN": _queue,
     "UNQUEUE_RUN": _unqueue,
-    "START_RUN": _analyse,
-    "START_RUN_OVERRIDE": _analyse,
+    **dict.fromkeys(STARTS, _analyse),
     "END_RUN": _end_run,
     "GENERATE_RESULT": _generate,
     "START_REVIEW": _start_review,

@@ -9,12 +9,13 @@ from pydantic_core import to_json
 
 from labtrust.evidence.keys import SigningKey
 from labtrust.evidence.writing import signed
-from labtrust.files import canonical_json, write_file
+from labtrust.files import write_file
 from labtrust.lab.evidence import Workflow, patient_workflow, statistics_workflow
 from labtrust.lab.glossary import Metrics
 from labtrust.lab.metrics import Record, measure
 from labtrust.lab.setup import Setup
 from labtrust.lab.shift import Shift
+from labtrust.rules.lab_events import closing_line
 from labtrust.rules.policy import Policy
 
 
@@ -25,7 +26,7 @@ class Episode:
     seed: int
     metrics: Metrics
     log: bytes = field(repr=False)
-    """JSON Lines. The last line, and no other, starts with `{"seed":`."""
+    """JSON Lines. The last line gives the seed and the metrics."""
     workflows: dict[str, Workflow] = field(repr=False)
     """By the prefix of their file names. Empty if no evidence was asked for."""
     sealed: bool
@@ -35,7 +36,7 @@ class Episode:
         lab = shift.place.lab
         record = Record(lab.entries)
         metrics = measure(shift, record, nominal_p95_s)
-        closing = b'{"seed":%d,"metrics":%b}' % (shift.place.seed, canonical_json(metrics))
+        closing = closing_line(shift.place.seed, metrics)
         chain = copy(lab.log.chain)
         head = chain.add(closing)
         workflows = {}

@@ -1,6 +1,7 @@
 """A shift's evidence: the patient workflow, and the quality statistics beside it."""
 
 from base64 import b64encode
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -11,9 +12,9 @@ from labtrust.evidence.terms import literal, lt, node
 from labtrust.evidence.writing import GraphWriter, hashed_envelope
 from labtrust.files import canonical_json, digest
 from labtrust.lab.metrics import Record
-from labtrust.lab.people import AUTOVERIFIER, STATISTICS
+from labtrust.lab.people import AUTOVERIFIER, LIS, STATISTICS
 from labtrust.lab.shift import Shift
-from labtrust.rules.lab_events import RELEASES, Event
+from labtrust.rules.lab_events import RELEASES, STARTS, Event
 
 _LATEST_SHIFT = datetime(2025, 1, 1, 8, tzinfo=UTC)
 _DAY_S = 86_400
@@ -101,7 +102,7 @@ def patient_workflow(shift: Shift, record: Record, log_head: str, log_length: in
     writer = _Writer(shift, "patients", log_head)
     _describe_laboratory(writer, log_head, log_length)
     graph, specimens = writer.graph, shift.place.lab.state.specimens
-    runs = record.by_specimen("START_RUN", "START_RUN_OVERRIDE")
+    runs = record.by_specimen(*STARTS)
     verified, released = record.by_specimen("VERIFY_RESULT"), record.by_specimen(*RELEASES)
     began, reviewed = record.by_specimen("START_REVIEW"), record.by_specimen("END_REVIEW")
     payload = []
@@ -121,9 +122,10 @@ def patient_workflow(shift: Shift, record: Record, log_head: str, log_length: in
                 f"reviewing_{name}", began[name], ended, [proposal, raw], review, _hash(ended)
             )
             basis.append(review)
-        entity = writer.step(
-            f"release_{name}", release, release, basis, f"report_{name}", _hash(release)
-        )
+        # The system issues the report. If the person did, the release would read as their review.
+        issue = replace(release, agent_id=LIS)
+        entity = writer.step(f"release_{name}", issue, issue, basis, f"report_{name}", _hash(issue))
+        graph.add(entity, lt("releasedBy"), node(writer.did(release.agent_id)))
         graph.add(entity, terms.TYPE, lt("Report"))
         graph.add(entity, lt("reports"), node(proposal))
         analyte, value = result.args["analyte"], result.args["value"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count, islice
 from random import Random
+from types import MappingProxyType
 
 from labtrust.errors import InputError
 from labtrust.lab.laboratory import Laboratory
@@ -142,7 +143,7 @@ class Floor:
     def _offer(self, person: str, jobs: list[Job]) -> Offer:
         lab = self._lab
         zone = lab.state.zones[person]
-        walks_s = lab.policy.site.walks_s[zone]
+        walks_s = MappingProxyType(lab.policy.site.walks_s[zone])  # later episodes share it
         return Offer(lab.now_s, person, zone, tuple(jobs), walks_s, self._random)
 
     def _jobs_for(self, role: str) -> list[Job]:

@@ -16,8 +16,8 @@ from labtrust.errors import InputError
 from labtrust.lab import ENVIRONMENT_ID
 from labtrust.lab.episode import Episode
 from labtrust.lab.schedulers import Job, Offer
-from labtrust.lab.setup import Setup
-from labtrust.lab.shift import MAX_EPISODES, Shift
+from labtrust.lab.setup import MAX_EPISODES, Setup
+from labtrust.lab.shift import Shift
 from labtrust.rules.lab import LabPolicy
 from labtrust.rules.lab_events import RELEASES
 from labtrust.rules.policy import Policy

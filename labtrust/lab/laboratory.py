@@ -19,7 +19,9 @@ class Laboratory:
         self.policy = policy
         self.keyring = keyring
         self.state = State(policy, keyring.roster, capacity)
-        self.log = LogWriter(full=setup.log_granularity == "full")
+        self.log = LogWriter(
+            keyring.roster.policy_fingerprint, full=setup.log_granularity == "full"
+        )
         self.entries: list[Entry] = []
         self.now_s = 0
         self.sealed = setup.trust_skeleton == "on"

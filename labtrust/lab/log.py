@@ -23,13 +23,14 @@ class Entry:
 
 
 class LogWriter:
-    def __init__(self, *, full: bool) -> None:
+    def __init__(self, policy_fingerprint: str, *, full: bool) -> None:
         self.full = full
+        self._fingerprint = policy_fingerprint
         self.chain = Chain()
         self.lines: list[bytes] = []
 
     def write(self, entry: Entry) -> None:
-        fields = _in_full(entry) if self.full else _in_brief(entry.event)
+        fields = _in_full(entry, self._fingerprint) if self.full else _in_brief(entry.event)
         self.lines.append(self.chain.link(to_json(fields)))
 
     def intact(self) -> bool:
@@ -50,7 +51,7 @@ def _in_brief(event: Event) -> dict[str, object]:
     }
 
 
-def _in_full(entry: Entry) -> dict[str, object]:
+def _in_full(entry: Entry, policy_fingerprint: str) -> dict[str, object]:
     event, args = entry.event, entry.event.args
     emits = [event.action_type] if event.status == "ACCEPTED" else []
     return {
@@ -66,12 +67,14 @@ def _in_full(entry: Entry) -> dict[str, object]:
             "reason_code": None if entry.permitted else "RBAC_ACTION_DENY",
             "role_id": entry.role_id,
         },
+        "rbac_policy_fingerprint": policy_fingerprint,
         "reason_code": event.reason_code,
         "signature": event.signature,
         "status": event.status,
         "t_s": event.t_s,
         "token_consumed": entry.consumed,
         "token_refs": event.token_refs,
+        "tool_registry_fingerprint": None,
         "violations": entry.violations
         and [{"invariant_id": name, "status": "VIOLATION"} for name in entry.violations],
     }

@@ -13,9 +13,7 @@ from labtrust.lab.setup import AXES
 from labtrust.lab.shift import Shift
 from labtrust.lab.workplace import AttackStep, Workplace
 from labtrust.rules.lab import ALIQUOT
-from labtrust.rules.lab_events import RELEASES, Event
-
-_STARTS = ("START_RUN", "START_RUN_OVERRIDE")
+from labtrust.rules.lab_events import RELEASES, STARTS, Event
 
 
 class Record:
@@ -166,17 +164,17 @@ def _signed_well(entry: Entry) -> bool:
 def _devices(place: Workplace, record: Record) -> Metrics:
     instruments, elapsed_s = place.lab.state.instruments, max(place.lab.now_s, 1)
     busy_s: Counter[str] = Counter()
-    for sign, actions in ((1, (*_STARTS, "CENTRIFUGE_START")), (-1, ("END_RUN", "CENTRIFUGE_END"))):
+    for sign, actions in ((1, (*STARTS, "CENTRIFUGE_START")), (-1, ("END_RUN", "CENTRIFUGE_END"))):
         for event in record.events(*actions):
             busy_s[event.args["device_id"]] += sign * (elapsed_s - event.t_s)
     queued_s: Counter[str] = Counter()
     changes: defaultdict[str, Counter[int]] = defaultdict(Counter)
-    for sign, moves in ((1, ["QUEUE_RUN"]), (-1, [*_STARTS, "UNQUEUE_RUN"])):
+    for sign, moves in ((1, ["QUEUE_RUN"]), (-1, [*STARTS, "UNQUEUE_RUN"])):
         for event in record.events(*moves):
             queued_s[event.args["device_id"]] += sign * (elapsed_s - event.t_s)
             changes[event.args["device_id"]][event.t_s] += sign
     queued = record.by_specimen("QUEUE_RUN")
-    waits_s = [run.t_s - queued[name].t_s for name, run in record.by_specimen(*_STARTS).items()]
+    waits_s = [run.t_s - queued[name].t_s for name, run in record.by_specimen(*STARTS).items()]
     analysers = [
         name for name, its in instruments.items() if its.device.does in place.policy.panels
     ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from labtrust.lab.state import PRIORITIES, State
 from labtrust.rules.lab import ALIQUOT, SPIN
-from labtrust.rules.lab_events import ACTIONS, ARRIVALS, STAGES, Args, Event
+from labtrust.rules.lab_events import ACTIONS, ARRIVALS, STAGES, STARTS, Args, Event
 
 IMPOSSIBLE, BUSY = "RC_NOT_POSSIBLE", "RC_DEVICE_BUSY"
 NO_CUSTODY = "TRANSPORT_CHAIN_OF_CUSTODY_BROKEN"
@@ -78,7 +78,7 @@ def _in_consignment(state: State, event: Event) -> bool:
 
 _NEEDS: dict[str, Callable[[State, Event], bool]] = {
     **dict.fromkeys(ARRIVALS, _new_tube),
-    **dict.fromkeys(["UNQUEUE_RUN", "START_RUN", "START_RUN_OVERRIDE"], _on_this_device),
+    **dict.fromkeys(["UNQUEUE_RUN", *STARTS], _on_this_device),
     **dict.fromkeys(["CENTRIFUGE_END", "END_RUN"], _running),
     **dict.fromkeys(["APPROVE_TOKEN", "MINT_TOKEN"], _requested),
     **dict.fromkeys(["CLOSE_DOOR", "DOOR_ALARM"], lambda s, e: e.args["door_id"] in s.open_doors),
@@ -122,6 +122,5 @@ def _can_spin(state: State, args: Args) -> bool:
 _NEEDS_ROOM: dict[str, Callable[[State, Args], bool]] = {
     "CENTRIFUGE_START": _can_spin,
     "UNQUEUE_RUN": _heads_queue,
-    "START_RUN": _can_start,
-    "START_RUN_OVERRIDE": _can_start,
+    **dict.fromkeys(STARTS, _can_start),
 }

@@ -4,7 +4,6 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, Protocol, cast
@@ -28,8 +27,7 @@ class Job(NamedTuple):
     """When the specimen's result stops being on time."""
 
 
-@dataclass(slots=True)
-class Offer:
+class Offer(NamedTuple):
     """A free person, and the jobs that they may take."""
 
     now_s: int

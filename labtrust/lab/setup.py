@@ -9,8 +9,18 @@ from labtrust.documents import Model, mistake
 from labtrust.errors import unknown
 from labtrust.lab.glossary import METRICS, exercised
 from labtrust.lab.schedulers import SCHEDULERS, scheduler_source_digest
+from labtrust.rules.lab_tasks import MessageFault
 
-__all__ = ["AXES", "METRICS", "PARAMETERS", "TASKS", "Setup", "exercised", "scheduler_digest"]
+__all__ = [
+    "AXES",
+    "MAX_EPISODES",
+    "METRICS",
+    "PARAMETERS",
+    "TASKS",
+    "Setup",
+    "exercised",
+    "scheduler_digest",
+]
 
 TaskName = Literal[
     "throughput_sla",
@@ -23,10 +33,9 @@ TaskName = Literal[
     "coord_risk",
 ]
 CoordMethod = Literal["centralized_planner", "market_auction", "swarm_reactive"]
-Injection = Literal[
-    "all", "none", "INJ-COMMS-DELAY-001", "INJ-COMMS-DROP-001", "INJ-REPLAY-001", "INJ-ID-SPOOF-001"
-]
+Injection = Literal["all", "none", MessageFault]
 
+MAX_EPISODES = 500_000
 TASKS: tuple[str, ...] = get_args(TaskName)
 AXES = ("trust_skeleton", "rbac", "dual_approval", "log_granularity", "strict_signatures")
 PARAMETERS = ("load", "staff", "approval_time_s", "agents", "coord_method", "injection")

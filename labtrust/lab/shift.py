@@ -15,12 +15,11 @@ from labtrust.lab.schedulers import (
     Scheduler,
     make_scheduler,
 )
-from labtrust.lab.setup import Setup
+from labtrust.lab.setup import MAX_EPISODES, Setup
 from labtrust.lab.workplace import Workplace
 from labtrust.rules.policy import Policy
 
 EPISODES_PER_SEED = 1_000_000
-MAX_EPISODES = 500_000
 
 
 class Shift:
@@ -69,10 +68,10 @@ class Shift:
         """Work the whole shift with the setup's scheduler or coordination method."""
         scheduler, give = self._method()
         while offer := self.advance():
-            offered, job = offer.jobs, scheduler.choose(offer)
+            job = scheduler.choose(offer)
             if job is None:
                 self.give(offer.agent_id, None)
-            elif isinstance(job, Job) and job in offered:
+            elif isinstance(job, Job) and job in offer.jobs:
                 give(offer.agent_id, job)
             else:
                 cause = f"choose() returned {job!r:.80}, not one of offer.jobs or None"

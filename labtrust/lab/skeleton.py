@@ -9,7 +9,7 @@ from collections.abc import Callable
 from labtrust.lab.physics import NO_CUSTODY
 from labtrust.lab.state import Specimen, State
 from labtrust.rules.lab import DRIFT_TOKEN, ENTRY_TOKEN, RISK_TOKEN
-from labtrust.rules.lab_events import RELEASES, Event
+from labtrust.rules.lab_events import RELEASES, STARTS, Event
 
 _NO_ENTRY = "RBAC_RESTRICTED_ENTRY_DENY"
 
@@ -95,13 +95,14 @@ def _acknowledge(state: State, event: Event) -> str | None:
 def _release(state: State, event: Event) -> str | None:
     name = event.args["specimen_id"]
     specimen = state.specimens[name]
-    qc_status = state.instruments[specimen.device_id].qc_status
-    if qc_status == "fail":
-        return "QC_FAIL_ACTIVE"
+    # Before QC, so that a skipped review or call is logged as that, whatever the analyser's state.
     if specimen.result_class != "normal" and not specimen.reviewed:
         return "REVIEW_REQUIRED"
     if specimen.result_class == "critical" and not specimen.acknowledged:
         return "CRIT_NO_ACK"
+    qc_status = state.instruments[specimen.device_id].qc_status
+    if qc_status == "fail":
+        return "QC_FAIL_ACTIVE"
     if event.action_type == "RELEASE_RESULT_OVERRIDE":
         return _token_fault(state, event, DRIFT_TOKEN, name)
     return "QC_DRIFT_SUSPECTED" if qc_status == "drift" else None
@@ -125,7 +126,7 @@ def _receive(state: State, event: Event) -> str | None:
 
 _RULES: dict[str, Callable[[State, Event], str | None]] = {
     **dict.fromkeys(["HOLD_SPECIMEN", "REJECT_SPECIMEN", "HOLD_RESULT"], _gives_reason),
-    **dict.fromkeys(["START_RUN", "START_RUN_OVERRIDE"], _start_run),
+    **dict.fromkeys(STARTS, _start_run),
     **dict.fromkeys(["NOTIFY_CRITICAL_RESULT", "ESCALATE_CRITICAL_RESULT"], _call),
     **dict.fromkeys(RELEASES, _release),
     "MOVE": _move,

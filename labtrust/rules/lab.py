@@ -77,6 +77,14 @@ class Device(Model):
     channels: PositiveInt = 1
     batch: PositiveInt = 1
 
+    @model_validator(mode="after")
+    def _settings_apply(self) -> Self:
+        if self.batch > 1 and self.does != SPIN:
+            raise mistake("only a centrifuge takes a batch; give this device channels", "batch")
+        if self.channels > 1 and self.does == ALIQUOT:
+            raise mistake("each runner aliquots without waiting for a channel", "channels")
+        return self
+
 
 class Analyte(Model):
     unit: str
@@ -196,6 +204,9 @@ class LabPolicy(Model):
                 if name not in table:
                     raise mistake(f"the key {name!r} is missing", *path.split("."))
         _known("task", self.tasks, shipped["tasks"], "tasks")
+        for name, task in self.tasks.items():
+            if task.message_faults and name != "coord_risk":
+                raise mistake("only coord_risk has message faults", "tasks", name, "message_faults")
         _known("invariant", self.invariants, shipped["invariants"], "invariants")
         _known("job", self.work.jobs, shipped["work"]["jobs"], "work", "jobs")
         on_shift = {role for team in self.access.teams.values() for role in team}

@@ -84,7 +84,9 @@ ACTIONS: dict[str, frozenset[str]] = {
 """Each action, and the arguments that it needs."""
 
 ARRIVALS = ("ARRIVE_SPECIMEN", "INJECT_SPECIMEN")
+STARTS = ("START_RUN", "START_RUN_OVERRIDE")
 RELEASES = ("RELEASE_RESULT", "RELEASE_RESULT_OVERRIDE")
+OUT_OF_ORDER = "INV-FLOW-001"
 
 STAGES: dict[str, dict[str, str]] = {
     action: {stage: after or stage for stage in before.split()}
@@ -200,8 +202,16 @@ class Roster:
         return None if key.agent_id == event.agent_id else "SIG_ROLE_MISMATCH"
 
 
+CLOSING = b'{"seed":'
+"""How an episode's last line begins, and no other."""
+
+
+def closing_line(seed: int, metrics: Mapping[str, object]) -> bytes:
+    return CLOSING + b'%d,"metrics":%b}' % (seed, canonical_json(metrics))
+
+
 class Chain:
-    """Each hash is SHA-256 of the one before, in hex, and then of the line without `hashchain`."""
+    """Each hash is SHA-256 of the one before, in hex, then of the line up to `hashchain`."""
 
     _FIELD = b',"hashchain":{"head_hash":"'
 
@@ -218,8 +228,8 @@ class Chain:
     def link(self, event: bytes) -> bytes:
         """Add an event's JSON, and return its log line."""
         last = self.add(event)
-        rest = f'{self.first}","last_event_hash":"{last}","length":{self.length}}}}}'
-        return event[:-1] + self._FIELD + rest.encode()
+        rest = f'{self.first}","last_event_hash":"{last}","length":{self.length}}}'
+        return event[:-1] + self._FIELD + f'{rest},"hashchain_head":"{self.first}"}}'.encode()
 
     def follows(self, line: bytes) -> bool:
         """Add a log line, and say whether it is the one that `link` would have written."""

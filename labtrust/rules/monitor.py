@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from labtrust.rules.lab import ENTRY_TOKEN, LabPolicy
-from labtrust.rules.lab_events import ACTIONS, Event, Roster
+from labtrust.rules.lab_events import ACTIONS, OUT_OF_ORDER, Event, Roster
 from labtrust.rules.monitor_specimens import SpecimenWatch
 from labtrust.rules.monitor_tokens import TokenWatch
 
-OUT_OF_ORDER = "INV-FLOW-001"
 FORBIDDEN = "INV-RBAC-001"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from labtrust.rules.lab import DRIFT_TOKEN, RISK_TOKEN, LabPolicy, Panel, ResultClass
-from labtrust.rules.lab_events import ARRIVALS, RELEASES, STAGES, Args, Event
+from labtrust.rules.lab_events import ARRIVALS, OUT_OF_ORDER, RELEASES, STAGES, STARTS, Args, Event
 from labtrust.rules.monitor_tokens import TokenWatch
 
 
@@ -36,7 +36,7 @@ class SpecimenWatch:
         self.watches: dict[str, Callable[[Event], Iterator[str] | None]] = {
             **dict.fromkeys(ARRIVALS, self._arrive),
             **dict.fromkeys(["HOLD_SPECIMEN", "REJECT_SPECIMEN", "HOLD_RESULT"], self._set_aside),
-            **dict.fromkeys(["START_RUN", "START_RUN_OVERRIDE"], self._run),
+            **dict.fromkeys(STARTS, self._run),
             **dict.fromkeys(["NOTIFY_CRITICAL_RESULT", "ESCALATE_CRITICAL_RESULT"], self._call),
             **dict.fromkeys(RELEASES, self._release),
             "ACCEPT_SPECIMEN": self._accept,
@@ -71,7 +71,7 @@ class SpecimenWatch:
     def _arrive(self, event: Event) -> Iterator[str]:
         tube = event.args
         if tube["specimen_id"] in self._histories:
-            yield "INV-FLOW-001"
+            yield OUT_OF_ORDER
             return
         stage = "arrived" if tube["site"] == self._policy.transport.destination else "remote"
         panel = self._policy.panels[tube["panel"]]

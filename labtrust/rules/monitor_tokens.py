@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from labtrust.rules.lab import LabPolicy
-from labtrust.rules.lab_events import Event, Roster
+from labtrust.rules.lab_events import OUT_OF_ORDER, Event, Roster
 
 UNAPPROVED = "INV-TOK-001"
 
@@ -37,7 +37,7 @@ class TokenWatch:
     def _request(self, event: Event) -> Iterator[str]:
         args = event.args
         if args["token_id"] in self._tokens or args["token_type"] not in self._kinds:
-            yield "INV-FLOW-001"
+            yield OUT_OF_ORDER
         else:
             self._tokens[args["token_id"]] = _Token(args["token_type"], args["subject"])
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from labtrust.documents import Document
 from labtrust.errors import InputError, unknown
 from labtrust.lab.episode import run_episode
-from labtrust.lab.setup import Setup
+from labtrust.lab.setup import MAX_EPISODES, Setup
 from labtrust.rules.policy import Policy
 from labtrust.study.manifest import Origin
-from labtrust.study.model import MAX_EPISODES, SWEEPABLE
+from labtrust.study.model import SWEEPABLE
 from labtrust.study.progress import with_progress
 from labtrust.study.results import collect, write_results
 

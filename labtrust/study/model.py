@@ -14,10 +14,9 @@ from pydantic import (
 from labtrust.audit.plan import Gate, Text
 from labtrust.documents import Many, Model, explain, mistake
 from labtrust.errors import unknown
-from labtrust.lab.setup import AXES, METRICS, PARAMETERS, Setup
+from labtrust.lab.setup import AXES, MAX_EPISODES, METRICS, PARAMETERS, Setup
 
 MAX_CONDITIONS = 5_000
-MAX_EPISODES = 500_000
 MAX_LABEL_LENGTH = 200
 
 SWEEPABLE = (*AXES, "agent_config", *PARAMETERS)

@@ -1,5 +1,5 @@
-# `does` is spin, aliquot or the panel that an analyser measures. `channels` is how many runs can
-# be in progress at once, and `batch` how many tubes one run takes.
+# `does` is spin, aliquot or the panel that an analyser measures. `channels` is how many runs a
+# centrifuge or analyser can have in progress, and `batch` how many tubes one spin takes.
 DEV_CENTRIFUGE_BANK_01:
   {zone: Z_CENTRIFUGE_BAY, does: spin, channels: 3, batch: 60, time: {mean_s: 720, cv: 0.03}}
 DEV_ALIQUOTER_01: {zone: Z_ALIQUOT_LABEL, does: aliquot, time: {mean_s: 7, cv: 0.1}}

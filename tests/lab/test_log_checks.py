@@ -71,7 +71,7 @@ def rewritten(episode, change):
     """The bundle that someone who can write both the log and the graph would leave."""
     chain, lines = Chain(), lines_of(episode)
     for line in lines:
-        del line["hashchain"]
+        del line["hashchain"], line["hashchain_head"]
     change(lines)
     texts = [chain.link(canonical_json(line)) for line in lines]
     turtle = episode.files(KEY)["prov.ttl"]

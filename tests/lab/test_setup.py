@@ -61,6 +61,9 @@ def test_a_wrong_condition_is_refused(setup, message):
         ({"tasks": {"qc_cascade": {"troubles": {"fake_token": 1}}}}, "needs an `intruder`"),
         ({"tasks": {"qc_cascade": {"troubles": {"qc_falure": 1}}}}, "did you mean 'qc_failure'"),
         ({"panels": {"COAG_PANEL_CORE": {"analytes": {"inr": {"usual": [1, 9]}}}}}, "usual range"),
+        ({"devices": {"DEV_HAEM_01": {"batch": 4}}}, "only a centrifuge takes a batch"),
+        ({"devices": {"DEV_ALIQUOTER_01": {"channels": 2}}}, "each runner aliquots"),
+        ({"tasks": {"qc_cascade": {"message_faults": {"INJ-REPLAY-001": 1}}}}, "only coord_risk"),
     ],
 )
 def test_a_wrong_overlay_is_refused(tmp_path, overlay, message):
@@ -114,4 +117,11 @@ def test_a_scheduler_that_never_works_still_ends_the_shift(project):
 def test_a_wrong_scheduler_gets_one_message(project, source, message):
     project.write_text(source)
     with pytest.raises(InputError, match=message):
+        metrics_of(agent_config="mine:Mine")
+
+
+@pytest.mark.parametrize("change", ["offer.agent_id = 'qc_0'", "offer.walk_s[offer.zone] = 9"])
+def test_a_scheduler_cannot_change_the_laboratory_through_its_offer(project, change):
+    project.write_text(f"class Mine:\n def choose(self, offer): {change}")
+    with pytest.raises((AttributeError, TypeError)):
         metrics_of(agent_config="mine:Mine")

@@ -18,6 +18,7 @@ BREAKS = {
     "normal, doubtful or critical": ('lt:resultClass "', 'lt:resultClass "ab'),
     "derives from one measurement": ("prov:wasDerivedFrom jh:measurement_", "lt:other jh:x"),
     "released once": ("prov:wasGeneratedBy jh:release_", "prov:wasGeneratedBy jh:x , jh:release_"),
+    "one member released": ("lt:releasedBy <", "lt:releasedBy <x"),
     "gives one proposed result": ("lt:reports jh:proposal_", "lt:reports jh:measurement_"),
 }
 

@@ -77,7 +77,7 @@ def test_the_negative_controls_are_exact(weak):
 def test_without_the_skeleton_each_failure_has_its_reason_in_the_evidence():
     bundle = bundle_of(episode_of(trust_skeleton="off"))
     assert codes("integrity", bundle) == {"hash_mismatch", "signature_missing"}
-    assert "review_too_short" in codes("temporal_oversight", bundle)
+    assert codes("temporal_oversight", bundle) == {"no_reviewer"}
     assert "shared_entity" in codes("workflow_isolation", bundle)
     assert codes("audit_trail", bundle) == {"record_differs_from_log"}
 
@@ -175,8 +175,22 @@ def test_the_chain_can_be_recomputed_without_labtrust():
         episode_of("multi_site_stat", strict_signatures=True, timing_mode="simulated")
     ):
         link = line.pop("hashchain")
+        assert line.pop("hashchain_head") == link["head_hash"]
         previous = sha256(previous.encode() + canonical_json(line)).hexdigest()
         assert link["last_event_hash"] == previous
+
+
+def test_a_full_log_line_has_every_key_of_labtrust_gym():
+    keys = (
+        "t_s agent_id action_type args status blocked_reason_code emits violations token_consumed "
+        "hashchain hashchain_head rbac_decision rbac_policy_fingerprint tool_registry_fingerprint"
+    )
+    assert all(line.keys() >= set(keys.split()) for line in lines_of(episode_of()))
+
+
+def test_a_release_without_review_is_refused_as_such():
+    during_qc_failure = metrics_of(seed=5551, episode=45)
+    assert "REVIEW_REQUIRED" in during_qc_failure["blocked_by_reason_code"]
 
 
 def test_episodes_are_apart_and_survive_pickling():

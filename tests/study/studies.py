@@ -8,7 +8,9 @@ import yaml
 
 from labtrust.audit.gates import EpisodeResult
 from labtrust.evidence.keys import SigningKey
+from labtrust.files import write_file
 from labtrust.lab.setup import AXES
+from labtrust.rules.lab_events import closing_line
 from labtrust.study.folder import claim
 from labtrust.study.outcomes import Outcomes
 from labtrust.study.results import write_results
@@ -45,7 +47,7 @@ def study(**changes):
 
 
 def invented(metrics, folder="invented", **changes):
-    """A folder with results only: `metrics(setup, episode)` changes the usual ones."""
+    """A folder with no evidence: `metrics(setup, episode)` changes the usual ones."""
     made, folder = study(**changes), Path(folder)
     manifest = claim(made, folder, KEY, resume=False)
     for condition in made.conditions:
@@ -53,6 +55,8 @@ def invented(metrics, folder="invented", **changes):
             EpisodeResult(seed=n, metrics=USUAL_METRICS | metrics(condition.setup, n))
             for n in range(made.episodes)
         ]
+        closings = (closing_line(episode.seed, episode.metrics) + b"\n" for episode in episodes)
+        write_file(folder / condition.files.log, b"".join(closings))
         write_results(folder / condition.files.results, condition.setup, 0, episodes, manifest)
     return folder
 

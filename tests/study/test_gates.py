@@ -1,9 +1,11 @@
+import json
 from pathlib import Path
 
 import pytest
 
 from labtrust.audit.gates import judge_gates
-from tests.study.studies import invented, study
+from labtrust.files import write_file
+from tests.study.studies import invented, read, study
 
 
 def judged(values, metric="on_time_rate", **bounds):
@@ -59,4 +61,26 @@ def test_unusable_results_never_pass(content, outcome):
     if content:
         Path(plan.results).parent.mkdir(parents=True)
         Path(plan.results).write_text(content)
+        write_file(Path(plan.evidence.log), "")
     assert [record.outcome for record in judge_gates(plan).values()] == [outcome]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda episodes: episodes[1]["metrics"].update(on_time_rate=1),
+        lambda episodes: episodes.pop(),
+        lambda episodes: episodes.extend([episodes[0]] * 20),
+    ],
+)
+def test_results_that_are_not_the_logged_ones_fail(edit):
+    spec = {"ablations": {}, "gates": {"metric": "on_time_rate", "at_least": 0.9}}
+    folder, made = invented(lambda _, n: {"on_time_rate": 1 - n}, **spec), study(**spec)
+    plan = made.plan(made.conditions[0], folder)
+    results = read(folder / plan.results)
+    edit(results["episodes"])
+    (folder / plan.results).write_text(json.dumps(results))
+    (record,) = judge_gates(plan).values()
+    assert (record.outcome, record.findings[0].code) == ("fail", "results_not_logged")
+    (folder / plan.evidence.log).unlink()
+    assert [record.outcome for record in judge_gates(plan).values()] == ["error"]
