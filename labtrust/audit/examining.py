@@ -123,6 +123,8 @@ class Examiner:
             *map(len, (main.prov.entities, main.prov.activities, main.prov.agents)),
             len({entity for entity, _, _ in main.registry}),
         )
+        # A worker may lack a check that its parent has.
+        examined.results |= {name: as_finding(e, bundle.name) for name, e in self.unusable.items()}
 
     def _in_period(self, bundle: Bundle) -> bool:
         """A bundle is left out only if every date in it is on the same side of the period."""

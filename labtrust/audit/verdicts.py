@@ -76,7 +76,7 @@ class Judge:
         return CheckRecord(
             outcome=outcome,
             examined=examined,
-            message=_summary(findings, outcome) if findings else conclusion.shown,
+            message=_summary(findings, outcome, self._plan) if findings else conclusion.shown,
             evidence=conclusion.evidence,
             findings=findings,
             fixes={f.code: known[f.code].fix for f in findings if f.code in known},
@@ -134,12 +134,13 @@ def _outcome(findings: list[Finding], control: bool) -> Outcome:
     return next((outcome for outcome in FAILING if outcome in found), "error")
 
 
-def _summary(findings: list[Finding], outcome: Outcome) -> str:
+def _summary(findings: list[Finding], outcome: Outcome, plan: Plan) -> str:
     telling = [f for f in findings if f.waiver is None] or findings
     if len(telling) == 1:
         only = telling[0]
         subject = outcome != "error" and only.subject
-        about = f"{only.bundle}, {subject}" if subject and only.bundle else subject or only.file
+        among_many = subject and only.bundle and plan.evidence.each
+        about = f"{only.bundle}, {subject}" if among_many else subject or only.file
         return f"{about}: {only.message}" if about else only.message
     codes = Counter(finding.code for finding in telling).most_common()
     listed = ", ".join(f"{code} ({count:,})" for code, count in codes[:4])

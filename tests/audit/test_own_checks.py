@@ -5,7 +5,7 @@ import pytest
 from rdflib.namespace import PROV, RDF
 
 from labtrust import Finding, Options, check
-from labtrust.checks import registry
+from labtrust.checks import plugins, registry
 from labtrust.errors import InputError
 from tests.commands import labtrust
 from tests.world import World, codes, read_report, run_check, write_project
@@ -50,6 +50,8 @@ def bare_assert(envelopes):
         (lambda envelopes: "too vague", "fail"),
         (lambda envelopes: "", "fail"),
         (lambda envelopes: [True, False], "fail"),
+        (lambda envelopes: [False, True], "fail"),
+        (lambda envelopes: Finding("odd", "no such outcome", outcome="pass"), "error"),
         (lambda envelopes: Finding("weak", "too weak", outcome="unproven"), "unproven"),
         (lambda envelopes: Finding("odd", "self-waived", waiver=0), "fail"),
         (failing_assert, "fail"),
@@ -90,6 +92,36 @@ def test_a_function_cannot_take_a_shipped_name_or_an_unknown_argument():
         check(name="mine")(lambda envelope: None)
 
 
+@pytest.mark.parametrize("name", ["overall_passed", "my check", "1st"])
+def test_a_name_that_a_report_could_not_hold_is_refused(name):
+    with pytest.raises(InputError, match="name"):
+        check(name=name)(lambda envelopes: None)
+
+
+def test_a_negative_control_is_not_met_by_a_functions_own_error():
+    check(name="mine")(lambda envelopes: Finding("offline", "no database", outcome="error"))
+    assert run_check("mine", World(), expect_failure=["mine"]).outcome == "error"
+
+
+def test_a_finding_keeps_its_subject_as_text():
+    result = result_of(lambda envelopes: [Finding("a", "wrong", 7), Finding("b", "wrong")])
+    assert [finding.subject for finding in result.findings] == ["7", None]
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("1 / 0", "raised ZeroDivisionError"),
+        (PLUGIN.replace("(envelopes)", "(envelopes, x)"), "unknown argument"),
+    ],
+    ids=["raises", "refused"],
+)
+def test_a_plugin_that_does_not_load_is_an_error(source, said):
+    Path("my_checks.py").write_text(source)
+    with pytest.raises(InputError, match=rf"my_checks\.py: .*{said}"):
+        plugins.load(Path("my_checks.py"))
+
+
 def never_enough(graph):
     return "more is needed"
 
@@ -122,3 +154,10 @@ def test_a_check_in_conftest_is_known_to_specs(pytester):
     result = pytester.runpytest("--labtrust-spec", "triage.yaml")
     result.assert_outcomes(passed=10, failed=1)
     result.stdout.fnmatch_lines(["*expected a model_card_ref, found none*"])
+
+
+def test_a_check_that_workers_cannot_find_is_an_error():
+    check(name="mine")(lambda envelopes: None)
+    result = run_check("mine", list(map(World, range(200))), settings={"jobs": 2})
+    assert result.outcome == "error"
+    assert "unknown check 'mine'" in result.findings[0].message

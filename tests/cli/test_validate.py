@@ -276,3 +276,14 @@ def test_a_shape_with_no_target_is_named_though_the_check_passes():
         "validate", write_project(".", checks={"shacl": {"shapes": ["builtin:prov", "mine.ttl"]}})
     )
     assert "No node is a target of the shape" in result.output
+
+
+def test_a_cluster_gives_the_same_record():
+    distributed = pytest.importorskip("distributed")
+    spec = write_project(".", [too_short(0), World(1), World(2).graph("@")])
+    Path("runs/3").mkdir()
+    labtrust("validate", spec, "--out", "here")
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=2, processes=False, **local) as cluster:
+        labtrust("validate", spec, "--out", "there", "--cluster", cluster.scheduler_address)
+    assert read_report("here")["scenarios"] == read_report("there")["scenarios"]
