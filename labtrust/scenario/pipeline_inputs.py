@@ -84,7 +84,7 @@ class Functions:
     def find(self, call: str, place: str) -> Function:
         name, _, function = call.partition(":")
         if name not in self._modules:
-            with Blame(f"{place}: importing {name}"):
+            with Blame(f"{place}: importing {name}", sees_data=False):
                 self._modules[name] = self._import(name)
         members = vars(self._modules[name])
         functions: dict[str, Function] = {key: it for key, it in members.items() if callable(it)}
@@ -110,6 +110,8 @@ class Blame:
 
     doing: str
     advice: str = ""
+    sees_data: bool = True
+    """If so, what it raises may quote that data, and must stay out of the reports."""
 
     def __enter__(self) -> None:
         return None
@@ -124,8 +126,11 @@ class Blame:
             return
         if isinstance(error, InputError):
             raise InputError(f"{self.doing}: {error.cause}", error.file, error.line) from error
-        cause = f"{self.doing} raised {type(error).__name__}: {error}{self.advice}"
-        raise InputError(cause, *_place(trace)) from error
+        file, line = _place(trace)
+        about_code = file is None or isinstance(error, ImportError | NameError)
+        said = f": {error}" if about_code or not self.sees_data else ""
+        cause = f"{self.doing} raised {type(error).__name__}{said}{self.advice}"
+        raise InputError(cause, file, line) from error
 
 
 def _place(trace: TracebackType | None) -> tuple[str | None, int | None]:

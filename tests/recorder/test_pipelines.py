@@ -145,6 +145,22 @@ def test_a_failing_step_says_where_and_its_evidence_is_kept(function, message):
     assert "lt:failed" in Path("out/demo_prov.ttl").read_text()
 
 
+@pytest.mark.parametrize(
+    ("step", "ending"),
+    [
+        ("def parse(note): float(note)", "raised ValueError"),
+        ("def parse(note): import absent", "No module named 'absent'"),
+        ("def parse(): pass", "but 1 was given"),
+        ("raise OSError('no database')", "no database"),
+    ],
+)
+def test_an_exception_is_quoted_only_if_it_cannot_hold_a_source(step, ending):
+    Path("own.py").write_text(step)
+    with pytest.raises(InputError) as raised:
+        run_steps([{"name": "parse", "call": "own:parse"}])
+    assert str(raised.value).endswith(ending)
+
+
 def test_the_forwarding_policy_applies_between_steps():
     steps = [{"name": "raw", "call": "steps:raw"}, ECHO]
     with pytest.raises(InputError, match="step 'echo': art-raw states no facts"):
