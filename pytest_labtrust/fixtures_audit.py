@@ -118,6 +118,7 @@ class Auditor:
                 part.write(folder)
         else:
             folder = Path(recorded).absolute()
+        self.recorders.seal(folder)
         self._audited.add(folder)
         return Source("", str(folder.parent), _PARTS, folder.name).read().main
 

@@ -40,9 +40,11 @@ class Recorders:
         self._made.append(Recorder.resume(earlier.folder, **self._with(arguments)))
         return self._made[-1]
 
-    def seal(self) -> None:
+    def seal(self, folder: Path | None = None) -> None:
+        """Seal every part in `folder` or, by default, everywhere."""
         for recorder in self._made:
-            recorder.seal()
+            if folder in (None, recorder.folder):
+                recorder.seal()
 
     def new_folder(self, kind: str) -> Path:
         parent = self._session.directory / TESTS_FOLDER / self._name

@@ -76,7 +76,10 @@ class FunctionCheck(Check[Options, None]):
             return Examination(0, [], None)
         if "options" in self.arguments:
             given["options"] = self.options
-        return Examination(1, self._findings(given), None)
+        findings = self._findings(given)
+        if "graph" not in given:
+            findings = [replace(f, file=f.file or bundle.envelopes[0].file) for f in findings]
+        return Examination(1, findings, None)
 
     def _findings(self, given: dict[str, Any]) -> list[Finding]:
         findings: list[Finding] = []

@@ -25,7 +25,8 @@ _VERSION = "v1"
 def decode_base64(text: str) -> bytes:
     """Standard or URL-safe base64, padded or not. Empty if the text is neither."""
     with suppress(binascii.Error, ValueError):
-        return base64.b64decode(text.rstrip("=") + "=" * (-len(text.rstrip("=")) % 4), b"-_", True)
+        bare = text.rstrip("=").replace("-", "+").replace("_", "/")
+        return base64.b64decode(bare + "=" * (-len(bare) % 4), validate=True)
     return b""
 
 

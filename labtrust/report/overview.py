@@ -160,7 +160,8 @@ class Grid:
 
     @property
     def checks(self) -> list[str]:
-        return list(dict.fromkeys(c for s in self.scenarios for c in (*s.checks, *s.left_out)))
+        names = dict.fromkeys(c for s in self.scenarios for c in (*s.checks, *s.left_out))
+        return sorted(names, key=lambda name: name.startswith("mutant_"))
 
     def name(self, scenario: ScenarioRecord) -> str:
         return scenario.scenario.removeprefix(f"{self.study}/" if self.study else "")

@@ -141,7 +141,10 @@ def test_a_specs_plugin_runs_in_workers_and_never_from_a_run_directory():
     )
     assert labtrust("validate", "triage.yaml", "--jobs", 2).exit_code == 1
     result = read_report()["scenarios"][0]["checks"]["has_model_card"]
-    assert (result["examined"], [f["bundle"] for f in result["findings"]]) == (200, ["runs/0"])
+    assert (result["examined"], [f["file"] for f in result["findings"]]) == (
+        200,
+        ["runs/0/envelope.json"],
+    )
     registry._registered.clear()
     again = labtrust("validate")
     assert again.exit_code == 2

@@ -152,3 +152,20 @@ def test_a_recording_that_no_test_audits_can_be_validated_later(pytester, minute
     pytester.makepyfile(f"{PRELUDE}\ndef test_only_records(case): case({minutes})")
     assert pytester.runpytest("-k", "only_records").ret == 0
     assert validates() == passes
+
+
+def test_an_audit_includes_a_later_part_that_is_still_open(pytester):
+    pytester.makepyfile(
+        PRELUDE
+        + """
+def test_later(case, labtrust_recorder, labtrust_audit):
+    reviewed = case(5)
+    later = labtrust_recorder.resume(reviewed)
+    with later.decision("second", later.source("id", "x", type="identity_data")) as step:
+        step.output(Facts(risk_assessment="routine"))
+    labtrust_audit(reviewed, risk_level="high")
+"""
+    )
+    result = pytester.runpytest()
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["*excluded_type*"])

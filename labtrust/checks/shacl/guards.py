@@ -1,5 +1,6 @@
 """Refuses shape files that an engine would pass over in silence, or only misread."""
 
+import inspect
 import re
 from collections.abc import Callable, Iterable
 from pathlib import PurePath
@@ -62,7 +63,7 @@ def _wrong_term(term: Term) -> str | None:
 def _all_of_prov() -> list[str]:
     from rdflib.namespace import PROV as DEFINED  # slow to import, and seldom needed
 
-    return [*DEFINED.__annotations__, *map(terms.name_of, INVERSES)]
+    return [*inspect.get_annotations(DEFINED), *map(terms.name_of, INVERSES)]
 
 
 def _misspelt(prefix: str, name: str, known: list[str]) -> str | None:
