@@ -39,6 +39,11 @@ def as_text(data: bytes, name: str | Path) -> str:
         raise InputError("the text is not UTF-8; save the file as UTF-8", name, line) from error
 
 
+def relative(path: Path, start: Path) -> str:
+    """The way from `start` to `path` that the file system follows, whatever links lead there."""
+    return Path(os.path.relpath(path.parent.resolve() / path.name, start.resolve())).as_posix()
+
+
 def digest(data: bytes) -> str:
     return sha256(data).hexdigest()
 

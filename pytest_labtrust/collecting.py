@@ -150,7 +150,11 @@ class ItemHooks:
         """What the controller needs rides on the report, as plain JSON types."""
         report = yield
         if isinstance(item, CheckItem) and item.record and report.when == "call":
-            report.labtrust = {"scenario": item.scenario, "check": item.check}
+            report.labtrust = {
+                "scenario": item.scenario,
+                "check": item.check,
+                "notes": item.record.notes,
+            }
             if item.config.getoption("htmlpath", None):
                 from pytest_html import extras
 

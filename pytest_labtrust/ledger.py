@@ -15,6 +15,7 @@ class Ledger:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._ran: set[tuple[str, str]] = set()
+        self._noted: set[str] = set()
         self._problems: list[str] = []
         self._closing_lines: list[str] = []
         self.in_use = False
@@ -41,6 +42,15 @@ class Ledger:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if judged := getattr(report, "labtrust", None):
             self._ran.add((judged["scenario"], judged["check"]))
+            for note in set(judged["notes"]) - self._noted:
+                self._noted.add(note)
+                self._note_in_junit(note)
+
+    def _note_in_junit(self, note: str) -> None:
+        """On the suite, since a property on a test case breaks Jenkins' schema."""
+        for plugin in self._config.pluginmanager.get_plugins():
+            if hasattr(plugin, "add_global_property"):
+                plugin.add_global_property("labtrust_note", note)
 
     # The innermost wrapper: after JUnit is written, which may be into the run, and before the
     # terminal's summary.

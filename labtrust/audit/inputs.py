@@ -1,7 +1,6 @@
 """Reads all that an audit needs besides evidence, and keeps the hash of each file."""
 
 import hashlib
-import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from labtrust.documents import read_json
 from labtrust.errors import InputError, unknown
 from labtrust.evidence.bundle import File
 from labtrust.evidence.trust import Trust
-from labtrust.files import read_bytes
+from labtrust.files import read_bytes, relative
 from labtrust.rules.policy import Policy
 
 
@@ -108,7 +107,7 @@ class Inputs:
     def _note(self, role: Role, paths: Iterable[Path]) -> None:
         for path in paths:
             with path.open("rb") as file:
-                name = Path(os.path.relpath(path, self._plan.root)).as_posix()
+                name = relative(path, self._plan.root)
                 self._add(name, role, hashlib.file_digest(file, "sha256").hexdigest())
 
 
@@ -116,7 +115,7 @@ def moved_paths(plan: Plan, root: Path) -> Plan:
     """The plan for evidence under `root`, with its trust, policy and shapes left where they are."""
 
     def moved(name: str) -> str:
-        return name if name.startswith(shipped.BUILTIN) else (plan.root / name).as_posix()
+        return name if name.startswith(shipped.BUILTIN) else relative(plan.root / name, root)
 
     checks = {}
     for name, given in plan.checks.items():

@@ -12,8 +12,7 @@ from labtrust.audit.plan import EvidencePaths, Plan
 from labtrust.errors import InputError
 from labtrust.evidence.bundle import BundleFiles, File, Log, WorkflowFiles
 from labtrust.files import as_text
-
-_END_OF_EPISODE = b'{"seed":'
+from labtrust.rules.lab_events import CLOSING
 
 
 class MissingEvidenceError(InputError):
@@ -149,7 +148,7 @@ def _log_parts(root: Path, name: str, bundles: int) -> Iterator[tuple[int, int, 
             offset, first_line = log.tell(), lines_read + 1
             for line in log:
                 lines_read += 1
-                if remaining and line.startswith(_END_OF_EPISODE):
+                if remaining and line.startswith(CLOSING):
                     break
             yield offset, log.tell() - offset, first_line
 

@@ -71,7 +71,8 @@ class Judge:
             if waiver.check == name and self._expired(waiver):
                 cause = f"the waiver of {waiver.owner} expired on {waiver.expires}"
                 findings.append(Finding("waiver_expired", cause, waiver.code, self._plan.spec))
-        outcome = _outcome(findings, control)
+        tampered = any(f.code in codes and not codes[f.code].expectable for f in findings)
+        outcome = _outcome(findings, control and not tampered)
         known = {**CODES, **codes}
         return CheckRecord(
             outcome=outcome,

@@ -30,8 +30,12 @@ class AuditTrail(LogCheck[AuditTrailOptions]):
     options_model = AuditTrailOptions
     examines = "lines"
     codes = LOG_CODES | {
-        "chain_broken": Code("fail", "A line was edited, dropped, added or moved.", _RESTORE),
-        "log_not_bound": Code("fail", "The log was cut short, extended or replaced.", _RESTORE),
+        "chain_broken": Code(
+            "fail", "A line was edited, dropped, added or moved.", _RESTORE, expectable=False
+        ),
+        "log_not_bound": Code(
+            "fail", "The log was cut short, extended or replaced.", _RESTORE, expectable=False
+        ),
         "line_malformed": Code("fail", "A line is not an event.", _RESTORE),
         "time_reversed": Code("fail", "The log's clock runs backwards.", _RESTORE),
         "signature_unsound": Code(

@@ -41,6 +41,8 @@ class Code:
     meaning: str
     fix: str
     waivable: bool = True
+    expectable: bool = True
+    """Whether a study's negative control covers it."""
 
 
 class Options(Model):

@@ -21,7 +21,10 @@ from labtrust.rules.lab import LabPolicy
 
 LOG_CODES = {
     "log_missing": Code(
-        "unproven", "The bundle has no laboratory log.", "Run this check on a study's conditions."
+        "unproven",
+        "The bundle has no laboratory log.",
+        "Run this check on a study's conditions.",
+        expectable=False,
     ),
     "log_unbound": Code(
         "unproven",
@@ -39,6 +42,7 @@ UNRELIABLE = {
         "unproven",
         "The log is not the one that was recorded, so it shows nothing.",
         "Restore the original log; `audit_trail` says where it breaks.",
+        expectable=False,
     )
 }
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from labtrust.errors import InputError
-from labtrust.files import write_file, write_json
+from labtrust.files import relative, write_file, write_json
 
 if TYPE_CHECKING:
     from labtrust.audit.plan import Plan
@@ -114,10 +114,15 @@ def find_run(text: str) -> Path:
 
 
 def write_plans(directory: Path, plans: Iterable["Plan"]) -> None:
-    """Roots are kept relative, so that a run still opens after it or its project has moved."""
+    """Paths are kept relative, so that a run still opens after its project has moved."""
     kept = [
         plan.model_dump(mode="json", exclude_defaults=True)
-        | {"root": Path(os.path.relpath(plan.root.resolve(), directory.resolve())).as_posix()}
+        | {"root": relative(plan.root.resolve(), directory)}
+        | {
+            key: relative(Path(path), plan.root)
+            for key, path in [("spec", plan.spec), ("trust", plan.trust), ("policy", plan.policy)]
+            if path and Path(path).is_absolute()
+        }
         for plan in plans
     ]
     write_json(directory / RUN_FILE, {"format": RUN_FORMAT, "plans": kept})

@@ -46,6 +46,10 @@ def validate_run(request: Request, path: Path) -> Validation:
         audited = audit_existing(request, plans)
         if verification.statement and not run.packed:
             problems += _changed_evidence(verification.statement.predicate.scenarios, audited)
+        if verification.state == "unsealed" and any(plan.results for plan in plans):
+            from labtrust.runs.studies import discrepancies
+
+            problems += discrepancies(plans)
         record = build_record(audited, request.settings, problems, notes)
         if request.out:
             directory = create_run(request.out)

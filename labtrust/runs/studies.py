@@ -1,14 +1,19 @@
 """Studies from the command line: each folder is a run directory that can be audited later."""
 
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from string import Template
 
+from labtrust.audit.gates import difference_from_log
+from labtrust.audit.plan import Plan
 from labtrust.errors import InputError, unknown
 from labtrust.files import write_file
 from labtrust.runs.directory import RUN_FILE, read_plans, refuse_sealed, write_plans
 from labtrust.study import layout
+from labtrust.study.manifest import Manifest
 from labtrust.study.progress import with_progress
+from labtrust.study.results import Results
 from labtrust.study.running import run_study
 from labtrust.study.spec import Study, read_study
 
@@ -93,6 +98,27 @@ def reproduce(
         simulate(read_study(path), out_dir / name, jobs, resume=resume)
     write_plans(out_dir, [plan for name in specs for plan in read_plans(out_dir / name)])
     return plot(out_dir, None, "light", pdf=False)
+
+
+def discrepancies(plans: Sequence[Plan]) -> Iterator[str]:
+    """Until a study is sealed, only its manifest, results and logs can vouch for one another."""
+    hashes: dict[Path, str | None] = {}
+    for root in dict.fromkeys(plan.root for plan in plans if plan.results):
+        manifest = Manifest.read(root)
+        for name, hashed in zip(manifest.condition_ids, manifest.result_hashes, strict=True):
+            hashes[root / layout.ConditionFiles(name).results] = hashed
+    for plan in plans:
+        if not plan.results or not plan.evidence.log:
+            continue
+        try:
+            results = Results.read(plan.root / plan.results)
+            cause = difference_from_log(results.episodes, plan.root / plan.evidence.log)
+            if hashes.get(plan.root / plan.results) not in (None, results.result_hash):
+                cause = "the results are not the ones that the manifest hashed"
+        except (InputError, OSError) as error:
+            cause = str(InputError.of(error))
+        if cause:
+            yield f"{plan.scenario}: {cause}"
 
 
 def _refuse_other_run(out_dir: Path, own_file: str) -> None:

@@ -236,10 +236,15 @@ def test_a_full_disk_damages_no_run_and_leaves_none_that_verifies(monkeypatch, n
 def test_a_project_can_move_with_its_runs(monkeypatch):
     write_project("before")
     monkeypatch.chdir("before")
-    labtrust("validate", "triage.yaml")
+    Path("policy.yaml").write_text("roles: {human: nurse}")
+    Path("study.yaml").write_text(
+        "{task: throughput_sla, episodes: 1, seed_base: 1, policy: policy.yaml}"
+    )
+    labtrust("validate", "triage.yaml", "--trust", "signers.yaml")
+    labtrust("run-study", "--spec", "study.yaml", "--out", "study")
     monkeypatch.chdir("..")
     monkeypatch.chdir(shutil.move("before", "after"))
-    assert labtrust("validate").exit_code == 0
+    assert labtrust("validate").exit_code == labtrust("validate", "study").exit_code == 0
 
 
 def test_a_newer_run_is_refused():

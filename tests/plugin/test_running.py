@@ -169,13 +169,14 @@ def test_junit_is_valid_and_holds_no_payload(pytester, outside_data):
 
 def test_the_shipped_study_passes_with_its_negative_controls(pytester, monkeypatch):
     monkeypatch.setenv("LABTRUST_REPRO_SMOKE", "1")
-    result = pytester.runpytest("--labtrust-spec", "trust_ablations.yaml")
+    result = pytester.runpytest("--labtrust-spec", "trust_ablations.yaml", "--junitxml=junit.xml")
+    assert Path("junit.xml").read_text().count('<property name="labtrust_note" value="Smoke') == 1
     assert (result.ret, state()) == (0, (True, True))
     full, no_skeleton = (scenario["checks"] for scenario in read_report()["scenarios"][:2])
     assert all(check["passed"] for check in full.values())
     reasons = {
         "integrity": "hash_mismatch",
-        OVERSIGHT: "review_too_short",
+        OVERSIGHT: "no_reviewer",
         "workflow_isolation": "shared_entity",
     }
     for name, code in reasons.items():

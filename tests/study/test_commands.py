@@ -145,3 +145,32 @@ def test_a_long_run_says_how_far_it_is(monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
     assert list(progress.with_progress("ab", 2)) == ["a", "b"]
     assert "Simulating" in capsys.readouterr().err
+
+
+def drop_last_episode(*, from_results):
+    shutil.rmtree("out/evidence/cond_0/episode_000001")
+    log, ids = Path("out/logs/cond_0/episodes.jsonl"), Path("out/evidence/cond_0/expected_ids.txt")
+    lines = log.read_bytes().splitlines(keepends=True)
+    end = next(n for n, line in enumerate(lines, 1) if line.startswith(b'{"seed":'))
+    log.write_bytes(b"".join(lines[:end]))
+    ids.write_text(ids.read_text().splitlines()[0])
+    if from_results:
+        results = read("out/results/cond_0/results.json")
+        del results["episodes"][1]
+        Path("out/results/cond_0/results.json").write_text(json.dumps(results))
+
+
+@pytest.mark.parametrize(("from_results", "said"), [(False, "only in the"), (True, "manifest")])
+def test_a_study_that_lost_an_episode_is_not_green(from_results, said):
+    labtrust(f"run-study --spec {spec_file(ablations={})} --out out")
+    drop_last_episode(from_results=from_results)
+    assert said in labtrust("validate out", exit_code=1)
+
+
+def test_a_negative_control_does_not_cover_a_broken_log():
+    fails = ["audit_trail", "authorization", "dual_approval", "invariants"]
+    axes = {"rbac": "coarse", "log_granularity": "minimal"}
+    labtrust(f"run-study --spec {spec_file(ablations=axes, expect={'fails': fails})} --out out")
+    log = Path("out/logs/cond_0/episodes.jsonl")
+    log.write_bytes(log.read_bytes().replace(b"BLOCKED", b"ACCEPTED"))
+    assert "chain_broken" in labtrust("validate out", exit_code=1)
