@@ -140,7 +140,7 @@ class CaseReader:
     def _cutoffs(self, person: Term, reviews: list[Term]) -> dict[Term, int]:
         """When each review stops counting: once a step that used its output has ended."""
         cutoffs: dict[Term, int] = {}
-        for review in reviews:
+        for review in filter(self._workflow.prov.outputs.get, reviews):
             if (person, review) not in self._first_use:
                 self._first_use[person, review] = self._first_use_of(person, review)
             end, faults = self._first_use[person, review]

@@ -29,4 +29,6 @@ def print_record(record: Record, directory: Path | None) -> None:
     if directory:
         typer.echo(f"Report: {os.path.relpath(directory / HTML_FILE)}")
     else:
-        typer.echo("Nothing was written, since the run is sealed. --out DIR writes a new one.")
+        typer.echo(
+            "Nothing was written: a sealed run or another tool's folder never is. Use --out DIR."
+        )

@@ -93,6 +93,7 @@ NEED_AN_OBJECT = tuple(
 
 _OTHER_PROPERTIES = """
     specializationOf alternateOf hadMember hadActivity hadPlan hadRole hadUsage hadGeneration
+    startedAtTime endedAtTime generatedAtTime atTime
     atLocation asInBundle hadDictionaryMember pairEntity has_provenance has_anchor
     has_query_service pingback type role location value"""
 UNDERSTOOD = {

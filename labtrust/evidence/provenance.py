@@ -106,9 +106,10 @@ class Provenance:
         """Each node at which lineage may go on unseen, with the property that says so."""
         graph = self.graph
         for link in graph.index.keys() - ontology.UNDERSTOOD:
-            for subject, values in graph.index[link].items() if link.startswith(_IN_PROV) else ():
-                nodes = [value for value in values if not terms.is_literal(value)]
-                yield from ((node, link) for node in nodes and [subject, *nodes])
+            if link.startswith(_IN_PROV):
+                for subject, values in graph.index[link].items():
+                    nodes = [value for value in values if not terms.is_literal(value)]
+                    yield from ((node, link) for node in nodes and [subject, *nodes])
         for link in graph.index.keys() & ontology.NEED_AN_OBJECT:
             for subject, influences in graph.index[link].items():
                 for influence in influences:

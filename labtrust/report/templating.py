@@ -4,9 +4,10 @@ import json
 import re
 from functools import cache
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from labtrust import __version__
 from labtrust.checks.base import counted
 from labtrust.report import findings, overview
 from labtrust.report.overview import STATES, printable
@@ -50,7 +51,8 @@ def environment(*, html: bool) -> Environment:
         autoescape=html,
         finalize=_as_html if html else _as_markdown,
         undefined=StrictUndefined,
-        optimized=False,  # each template is rendered once, so compiling is most of the cost
+        # Compiling the templates takes longer than auditing a hundred bundles.
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"labtrust-{__version__}-%s.cache"),
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

@@ -11,7 +11,15 @@ from labtrust.audit.runner import Settings, audit, blank_record
 from labtrust.errors import InputError, unknown
 from labtrust.evidence.keys import ensure_key
 from labtrust.evidence.trust import Trust
-from labtrust.runs.directory import LATEST, RUN_FILE, SEAL_FILE, create_run, find_run, refuse_used
+from labtrust.runs.directory import (
+    LATEST,
+    OUTPUT,
+    RUN_FILE,
+    SEAL_FILE,
+    create_run,
+    find_run,
+    refuse_used,
+)
 from labtrust.runs.finishing import build_record, finish_run
 from labtrust.runs.jobs import StudyJob, load_job, shipped_notes, validate_command
 
@@ -87,12 +95,15 @@ def _of_folder(request: Request, folder: Path) -> Validation:
 
     plans, unplaced = discover(folder, request.risk_level)
     require_known(request, plans)
-    here = (request.out or Path.cwd()).resolve()
-    if here.is_relative_to(folder.resolve()):
-        cause = "nothing is written in another tool's folder"
-        raise InputError(f"{cause}; run this from outside it, and keep any --out outside", folder)
+    inside = (request.out or OUTPUT).resolve().is_relative_to(folder.resolve())
+    if inside and request.out:
+        raise InputError(
+            "nothing is written in another tool's folder; choose another --out", folder
+        )
     notes = [f"Not audited, since it belongs to no bundle: {name}" for name in unplaced]
     record = build_record(audit_existing(request, plans), request.settings, notes=notes)
+    if inside:
+        return Validation(record, None)
     directory = create_run(request.out)
     finish_run(directory, plans, record, request.settings, ensure_key())
     return Validation(record, directory)

@@ -292,3 +292,11 @@ def test_a_cluster_gives_the_same_record():
     with distributed.LocalCluster(n_workers=2, processes=False, **local) as cluster:
         labtrust("validate", spec, "--out", "there", "--cluster", cluster.scheduler_address)
     assert read_report("here")["scenarios"] == read_report("there")["scenarios"]
+
+
+def test_a_folder_that_would_hold_the_new_run_is_only_read():
+    before = tree(other_tools_folder().rename("output"))
+    result = labtrust("validate", "output")
+    assert (result.exit_code, tree("output")) == (1, before)
+    assert "Nothing was written" in result.output
+    assert labtrust("validate", "output", "--out", "output/audit").exit_code == 2
