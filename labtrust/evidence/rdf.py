@@ -6,13 +6,14 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, repeat
-from typing import Any
+from typing import IO, Any, cast
 
 import pyoxigraph
 from pyoxigraph import RdfFormat
 
 from labtrust.documents import parse_json
 from labtrust.errors import InputError, missing_extra, unknown
+from labtrust.evidence import rdf_guards
 from labtrust.evidence.terms import Term
 from labtrust.files import as_text
 
@@ -28,7 +29,6 @@ FORMATS = {
     ".jsonld": RdfFormat.JSON_LD,
     ".json": RdfFormat.JSON_LD,
 }
-MAX_XML_ENTITY_LENGTH = 200
 
 # One base for every file, so that no verdict depends on where the evidence is kept.
 _BASE = "file:///"
@@ -55,17 +55,25 @@ def _batches(
     if not text or text.isspace():
         raise InputError("the file is empty", name)
     if syntax == RdfFormat.RDF_XML:
-        _refuse_xml_entities(text, name)
+        rdf_guards.refuse_xml_entities(text, name)
+        rdf_guards.refuse_deep_xml(text, name)
     elif syntax == RdfFormat.JSON_LD:
         text, syntax = _from_json(parse_json(text.encode(), name), name)
     else:
-        _refuse_triple_terms(text, name)
+        rdf_guards.refuse_triple_terms(text, name)
     parser = pyoxigraph.parse(text, syntax, base_iri=_BASE)
     parsed = (quad.triple for quad in parser) if syntax.supports_datasets else parser
     blanks: dict[Term, Term] = {}
+    expansion = rdf_guards.Expansion(text, name)
+
+    def next_lines() -> str:
+        pyoxigraph.serialize(
+            islice(parsed, _BATCH), cast(IO[bytes], expansion), RdfFormat.N_TRIPLES
+        )
+        return expansion.take()
+
     try:
-        while written := pyoxigraph.serialize(islice(parsed, _BATCH), format=RdfFormat.N_TRIPLES):
-            lines = written.decode()
+        while lines := next_lines():
             if syntax == RdfFormat.JSON_LD and (
                 unmapped := re.search(f"<{_UNMAPPED}(.*?)>", lines)
             ):
@@ -92,32 +100,6 @@ def _numbered(
         if triple[2][0] == "_":
             triple[2] = names.setdefault(triple[2], f"_:{label}n{len(names)}")
         yield triple
-
-
-_TURTLE_TOKEN = re.compile(
-    r'"""(?:[^\\]|\\.)*?"""|\'\'\'(?:[^\\]|\\.)*?\'\'\'|"(?:[^"\\\n]|\\.)*+"|\'(?:[^\'\\\n]|\\.)*+\''
-    r"|(<<|\{\|)|<[^<>\s]*+>|\\.|#[^\n\r]*+",
-    re.DOTALL,
-)
-
-
-def _refuse_triple_terms(text: str, name: str) -> None:
-    """SHACL cannot see inside an RDF 1.2 triple term, and deep ones overflow the parser's stack."""
-    if "<<" not in text and "{|" not in text:
-        return
-    for token in _TURTLE_TOKEN.finditer(text):
-        if token[1]:
-            line = text.count("\n", 0, token.start()) + 1
-            raise InputError("RDF 1.2 triple terms and annotations are not supported", name, line)
-
-
-def _refuse_xml_entities(text: str, name: str) -> None:
-    """Entities may abbreviate namespaces. Any other could name a file or grow without bound."""
-    value = rf"[^&%\"']{{0,{MAX_XML_ENTITY_LENGTH}}}"
-    unsafe = re.search(rf"<!\s*ENTITY(?!\s+[\w.-]+\s+([\"']){value}\1\s*>)", text, re.IGNORECASE)
-    if unsafe:
-        cause = f"an XML entity must be plain text of at most {MAX_XML_ENTITY_LENGTH} characters"
-        raise InputError(cause, name, text.count("\n", 0, unsafe.start()) + 1)
 
 
 def _from_json(document: Any, name: str) -> tuple[str, RdfFormat]:

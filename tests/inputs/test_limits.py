@@ -25,7 +25,12 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
 MERGES = "a0: &a0 {x: 1}\n" + "".join(
     f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(40)
 )
+LONG_PREFIX = f"@prefix a: <urn:{'x' * 10**6}> .\n" + "".join(
+    f"a:{n} a:b a:c .\n" for n in range(20_000)
+)
 CASES = {
+    "a long prefix": (write("runs/0/prov.ttl", LONG_PREFIX), "the limit of 50 times its size"),
+    "deep XML": (write("runs/0/prov.rdf", "<a>" * 200_000), "the limit of 1,000 levels"),
     "a huge graph": (lambda: sparse("runs/0/prov.ttl", 2**33), "the limit is 512 MiB"),
     "a huge spec": (lambda: sparse("triage.yaml", 2**33), "the limit is 4 MiB"),
     "deep YAML": (write("triage.yaml", "[" * 1_000_000), "triage.yaml:1: "),
@@ -43,7 +48,7 @@ def capped():
 
 @pytest.mark.parametrize(("prepare", "said"), CASES.values(), ids=list(CASES))
 def test_input_past_a_limit_is_refused(prepare, said):
-    write_project(".")
+    write_project(".", evidence={"prov": "prov.*"})
     prepare()
     command = [sys.executable, "-m", "labtrust.cli", "validate", "triage.yaml"]
     result = subprocess.run(command, preexec_fn=capped, capture_output=True, text=True, check=False)
