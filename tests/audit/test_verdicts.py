@@ -1,6 +1,6 @@
 """Waivers, negative controls, periods and expected ids."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
@@ -33,6 +33,12 @@ def waived(worlds, now=None, **changes):
         ([too_short()], {"bundle": "runs/*", "subject": "advice"}, ("waived", "used")),
         ([too_short()], {"bundle": "runs/pilot-*"}, ("fail", "unused")),
         ([too_short()], {"subject": "other"}, ("fail", "unused")),
+        (
+            [World().graph("")],
+            {"code": "decision_not_found", "subject": "*"},
+            ("unproven", "unused"),
+        ),
+        ([World("[1]", START).swap("@500", "@160")], {"bundle": "runs/[1]"}, ("waived", "used")),
         ([too_short()], {"check": "shacl"}, ("fail", "unused")),
         ([too_short(), too_short(1)], {"bundle": "runs/0"}, ("fail", "used")),
         ([too_short().swap(":advice, :scan", ":advice")], {}, ("fail", "used")),
@@ -52,6 +58,22 @@ def test_a_waiver_holds_to_the_end_of_its_last_day():
     midnight = datetime(2026, 6, 2, tzinfo=UTC)
     assert waived([too_short()], midnight - timedelta(seconds=1))[0] == "waived"
     assert waived([too_short()], midnight)[0] == "fail"
+    assert waived([too_short()], midnight.astimezone(timezone(timedelta(hours=-5))))[0] == "fail"
+
+
+def test_each_of_several_waivers_is_judged_for_its_own_check():
+    expired = WAIVER | {"expires": "2026-05-31"}
+    waivers = [WAIVER | {"code": "review_late"}, expired, WAIVER, WAIVER]
+    record = audit_worlds(
+        [too_short(), too_short(1)], {CHECK: {}, "risk_level": {}}, waivers=waivers
+    )
+    assert [(f.code, f.waiver) for f in record.checks[CHECK].findings] == [
+        ("review_too_short", 2),
+        ("review_too_short", 2),
+        ("waiver_expired", None),
+    ]
+    assert [waiver.findings for waiver in record.waivers] == [0, 2, 2, 2]
+    assert (record.checks[CHECK].outcome, record.checks["risk_level"].outcome) == ("fail", "pass")
 
 
 @pytest.mark.parametrize(

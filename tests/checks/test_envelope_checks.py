@@ -38,6 +38,22 @@ def steps(*policies, times=None, outputs=None):
     return change
 
 
+def parts(*payloads):
+    """One envelope for each payload, each of which the graph says is continued, but the last."""
+
+    def change(world):
+        for n in range(len(payloads) - 1):
+            world.add(f':ctx-0 <urn:labtrust:continues> "sha256:{n}" .')
+        return world.rewrite(
+            lambda e: [
+                e | {"semantic_payload": payload, "proof": {"content_hash": f"sha256:{n}"}}
+                for n, payload in enumerate(payloads)
+            ]
+        )
+
+    return change
+
+
 def flat(predicate, value, group="Observation"):
     main = {"subject": "patient", "auxiliary": "has", "predicate": predicate, "object": value}
     return {"@model": "UserML", "mainpart": main, "administration": {"group": group}}
@@ -119,6 +135,26 @@ BREAKS = {
             lambda w: w.set("passed_artifact_pointer", "gone"),
         ),
         "an empty graph": ("nothing_generated", lambda w: w.graph("")),
+        "a source's hash with more after it": (
+            "hash_malformed",
+            lambda w: w.swap("#scan", f'"{w.hash("scan")}0"'),
+        ),
+        "a second hash that is none": (
+            "hash_malformed",
+            lambda w: w.add(':verdict :contentHash "zz" .'),
+        ),
+        "another hash in the graph, prefixed": (
+            "hash_differs",
+            lambda w: w.swap("#advice", f'"sha256:{w.hash("other")}"'),
+        ),
+        "a later envelope's pointer to nothing": (
+            "pointer_dangling",
+            lambda w: w.rewrite(lambda e: [e, e | {"passed_artifact_pointer": "gone"}]),
+        ),
+        "another output's hash in the registry": (
+            "hash_repeated hash_differs",
+            lambda w: w.set("artifacts_registry.1.content_hash", w.hash("findings")),
+        ),
     },
     "semantic_conformance": {
         "an empty payload": ("payload_empty", saying()),
@@ -184,6 +220,15 @@ BREAKS = {
         ),
         "another domain's words": ("predicate_unknown", same, {"vocabulary": "finance"}),
         "a scope with no vocabulary": ("vocabulary_unknown", lambda w: w.set("scope", "weather")),
+        "an invented predicate in a later part": (
+            "predicate_unknown",
+            parts([statement("lab_result", 1)], [statement("mood", 1)]),
+        ),
+        "a situation in another layer": (
+            "predicate_unknown",
+            saying(statement("activity", "acute_episode")),
+        ),
+        "parts that all say nothing": ("payload_empty", parts([], [])),
     },
     "risk_level": {
         "a lower label": ("risk_level_differs", low),
@@ -236,6 +281,18 @@ BREAKS = {
             "oversight_not_required",
             lambda w: w.set("compliance.human_oversight_required", ...),
         ),
+        "raw, labelled HIGH, under a low spec": (
+            "ends_in_raw",
+            lambda w: steps("raw")(w.set("compliance.risk_level", "HIGH")),
+            {},
+            LOW,
+        ),
+        "an invented policy in a later step": ("forwarding_unknown", steps("semantic", "secure")),
+        "raw at both ends": ("returns_to_raw", steps("raw", "semantic", "raw")),
+        "one of two steps at one instant passes nothing on": (
+            "order_unknown",
+            steps("raw", "semantic", times=AT_ONCE, outputs=["findings", None]),
+        ),
     },
     "pii_detachment": {
         "as a key": ("suppressed_feature", saying({"postcode": "ZZ1 1ZZ"})),
@@ -269,6 +326,27 @@ BREAKS = {
         "an IP address": ("direct_identifier", noting("from 192.0.2.1.")),
         "an IPv6 address": ("direct_identifier", noting("from 2001:db8::1")),
         "a social security number": ("direct_identifier", noting("000-12-3456")),
+        "in a later item": ("suppressed_feature", saying({"a": 1}, {"postcode": "ZZ1"})),
+        "in a later envelope": (
+            "suppressed_feature",
+            lambda w: w.rewrite(lambda e: [e, e | {"semantic_payload": [{"postcode": 1}]}]),
+        ),
+        "before a list": ("suppressed_feature", saying({"a": {"postcode": "ZZ1"}, "b": [1]})),
+        "named in other letters": ("suppressed_feature", saying({"ward": 7}), {"suppress": "Ward"}),
+        "named with a dot": (
+            "suppressed_feature",
+            saying({"Home.Town": "Z"}),
+            {"suppress": "home.town"},
+        ),
+        "as an indented JSON list in text": (
+            "suppressed_feature",
+            noting(' [{"postcode": "ZZ1"}]'),
+        ),
+        "under a token as a key": ("suppressed_feature", saying({"postcode": {TOKEN: "ZZ1"}})),
+        "beside an identifier": (
+            "suppressed_feature direct_identifier",
+            saying({"postcode": "patient@example.org"}),
+        ),
     },
 }
 
@@ -314,10 +392,13 @@ UNUSUAL = {
         "a scope with two domains' words": lambda w: w.set(
             "scope", "healthcare_treatment_recommendation"
         ),
+        "parts that say nothing new": parts([], [statement("lab_result", 1)], []),
+        "a predicate with no layer": saying(flat("lab_result", 1, None)),
     },
     "risk_level": {
         "as it is": same,
         "in capitals": lambda w: w.set("compliance.risk_level", "HIGH"),
+        "between spaces": lambda w: w.set("compliance.risk_level", " high "),
     },
     "forwarding_policy": {
         "as it is": same,
@@ -327,6 +408,13 @@ UNUSUAL = {
             "raw", "semantic", times=AT_ONCE, outputs=["findings", "advice"]
         ),
         "raw at low risk": (low, {}, LOW),
+        "raw upstream at the first of two instants": steps(
+            "raw",
+            "semantic",
+            "semantic",
+            times=[*AT_ONCE, "2026-03-02T09:01:00Z"],
+            outputs=["findings", "advice", None],
+        ),
     },
     "pii_detachment": {
         "as it is": same,
@@ -342,6 +430,8 @@ UNUSUAL = {
                 "10:30:15",
             ]
         ),
+        "a token in an object": saying({"postcode": {"home": TOKEN}}),
+        "an empty last item": saying({"a": 1}, {}),
     },
 }
 
@@ -376,7 +466,10 @@ def test_a_bundle_with_no_envelope_is_unproven(check):
 @pytest.mark.parametrize("check", ["pii_detachment", "semantic_conformance"])
 def test_findings_quote_no_payload_value(check):
     world = World().payload(
-        statement("postcode", "SECRET"), statement("SECRET Smith", 1), {"SECRET@example.org": 1}
+        statement("postcode", "SECRET"),
+        statement("SECRET Smith", 1),
+        statement("is SECRET", 1),
+        {"SECRET@example.org": 1},
     )
     result = run_check(check, world)
     assert result.outcome == "fail"
@@ -389,3 +482,7 @@ def test_labels_are_reported_as_values():
         run_check("forwarding_policy", steps("raw", "semantic")(World())).value
         == "semantic_forward"
     )
+
+
+def test_a_vocabulary_that_policy_lacks_is_an_error():
+    assert run_check("semantic_conformance", World(), {"vocabulary": "weather"}).outcome == "error"

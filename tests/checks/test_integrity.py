@@ -1,11 +1,13 @@
 import base64
 import hmac
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from labtrust.errors import InputError
 from labtrust.evidence.keys import SigningKey
 from labtrust.evidence.trust import Trust, TrustedKey
 from tests.checks.tables import assert_caught, assert_covers_every_code, assert_passes, cases
@@ -14,6 +16,7 @@ from tests.world import (
     KEY,
     PREFIXES,
     SIGNER,
+    START,
     STRANGER,
     World,
     audit_worlds,
@@ -56,6 +59,22 @@ def signature_as(encode):
         return put(envelope, "proof.signature", encode(raw))
 
     return lambda world: world.rewrite(change)
+
+
+def signed_after_a_prefix(envelope):
+    """A signature of other text, with the start of that text joined to it."""
+    text = b"not " + envelope["proof"]["content_hash"].encode()
+    return put(envelope, "proof.signature", base64.b64encode(KEY.sign(text)[:68]).decode())
+
+
+def resigned(change):
+    return lambda world: world.rewrite(lambda envelope: sign(change(envelope)))
+
+
+def sharing(world, workflow):
+    """Two bundles that name the same files for one workflow."""
+    first, second = world.bundle(), World(1).bundle()
+    return [first, replace(second, **{workflow: getattr(first, workflow)})]
 
 
 def continued(world, *parts):
@@ -239,6 +258,40 @@ BREAKS = {
         "prov_file_missing part_forked",
         lambda w: without(continued(w, (1, 0)), "prov_1.ttl"),
     ),
+    "a signature of longer text": ("signature_invalid", lambda w: w.rewrite(signed_after_a_prefix)),
+    "a signature with a stray character": (
+        "signature_invalid",
+        signature_as(lambda raw: "!!!!" + base64.b64encode(raw).decode()),
+    ),
+    "a signature in hex with more after it": (
+        "signature_invalid",
+        signature_as(lambda raw: raw.hex() + "z"),
+    ),
+    "sealed after the key ended, on work done before": (
+        "key_expired",
+        same,
+        {},
+        under({"key": public(KEY), "not_after": "2026-03-02T09:09:00Z"}),
+    ),
+    "a key listed with an end and without": (
+        "key_expired",
+        same,
+        {},
+        under(public(KEY), {"key": public(KEY), "not_after": "2026-03-01"}),
+    ),
+    "one envelope file for two bundles": ("context_id_repeated", lambda w: sharing(w, "main")),
+    "a replay behind another envelope": (
+        "context_id_repeated",
+        lambda w: [w, World(1).rewrite(lambda e: [e, sign(e | {"context_id": "ctx-0"})])],
+    ),
+    "a missing part of a second record": (
+        "part_missing",
+        lambda w: w.add(RECORD + f':ctx-9 <urn:labtrust:continues> "{sha256("gone")}" .'),
+    ),
+    "two graphs removed": (
+        "prov_file_missing",
+        lambda w: without(continued(w, (1, 0)), "prov.ttl", "prov_1.ttl"),
+    ),
 }
 
 UNUSUAL = {
@@ -278,6 +331,21 @@ UNUSUAL = {
     "another workflow with no envelope": lambda w: without(w, "equity_envelope.json"),
     "three parts in a line": lambda w: continued(w, (1, 0), (2, 1)),
     "two bundles": lambda w: [w, World(1)],
+    "a prefixed digest": resigned(
+        lambda e: put(
+            e, "provenance_ref.prov_digest", "sha256:" + e["provenance_ref"]["prov_digest"]
+        )
+    ),
+    "a prefixed hash on a part that is cited": lambda w: continued(w, (1, 0)).rewrite(
+        with_prefixes
+    ),
+    "a prefixed key": (same, {}, under(f"base64:{public(KEY)}")),
+    "one other workflow for two bundles": lambda w: sharing(w, "others"),
+    "an unusable end under a key that ends": (
+        lambda w: w.add(':x prov:endedAtTime "soon" .'),
+        {},
+        under({"key": public(KEY), "not_after": "2030-01-01"}),
+    ),
 }
 
 
@@ -335,6 +403,7 @@ def test_files_that_no_signature_covers_are_named():
         "envelope.json",
         "prov.ttl",
     }
+    assert unsigned(continued(World(), (1, 0)), {"integrity": {}}) == set()
     assert len(unsigned(World(), {"risk_level": {}})) == 4
 
 
@@ -359,6 +428,45 @@ def test_the_projects_key_signs_for_itself_and_for_the_producer_only():
     assert signed_as(own.did) == signed_as("did:hospital:triage") == set()
     assert signed_as(SIGNER) == signed_as("did:hospital:triage", STRANGER) == {"signer_unknown"}
     assert signed_as(own.did, STRANGER) == {"signature_invalid"}
+
+
+def test_every_key_in_a_folder_is_trusted(tmp_path):
+    (tmp_path / "did_a.pub").write_bytes(bytes(STRANGER.verify_key))
+    (tmp_path / "did_hospital_sealer.pub").write_bytes(bytes(KEY.verify_key))
+    assert run_check("integrity", World(), settings={"trust": tmp_path}).passed
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("s.yaml", f"signers: {{a: '{public(KEY)[:40]}'}}", "found 30 bytes"),
+        (
+            "s.yaml",
+            f"signers: {{a: {{key: '{public(KEY)}', not_after: '2026-03-02T09:00:00'}}}}",
+            "no zone",
+        ),
+        (
+            "s.yaml",
+            f"{'#' * 70}\nsigners: {{a: '{SigningKey(bytes(32)).to_text()}'}}",
+            "a private key",
+        ),
+        ("s.yaml", "signers: {a: BEGIN PRIVATE KEY}", "a private key"),
+        ("signing.key", SigningKey(bytes(32)).to_text(), "a private key"),
+        ("did_a.priv", "k" * 32, "a private key"),
+        ("keys/did_a.pub", "k" * 33, "found 33 bytes"),
+        ("keys/did_a.txt", "k" * 32, "no .pub file"),
+    ],
+)
+def test_trust_that_cannot_be_used_is_an_error(tmp_path, name, text, said):
+    (tmp_path / "keys").mkdir()
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=said):
+        Trust.read(tmp_path / name.split("/")[0])
+
+
+def test_no_fact_is_true_of_no_bundles():
+    later = {"since": START.replace(year=2030)}
+    assert not any(run_check("integrity", World(), settings=later).evidence.values())
 
 
 def test_a_key_of_one_signer_does_not_sign_for_another():

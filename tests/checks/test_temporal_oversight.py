@@ -1,5 +1,6 @@
 import pytest
 
+from labtrust.checks.review_time import union
 from tests.checks.tables import assert_caught, assert_covers_every_code, assert_passes, cases
 from tests.world import START, World, codes, run_check
 
@@ -346,6 +347,101 @@ BREAKS = {
         lambda w: classed(unreviewed(w), '"normal"', '"Critical"'),
         ONLY_CRITICAL,
     ),
+    "the earliest of two uses, named first": (
+        "review_too_short",
+        lambda w: w.add(
+            activity("a", 110, 200, ":verdict", ":sensor")
+            + activity("b", 110, 900, ":verdict", ":sensor")
+        ),
+    ),
+    "a source opened in a review of another decision": (
+        "no_source_opened",
+        lambda w: (
+            second_decision(w)
+            .swap(":advice, :scan", ":advice")
+            .swap("@500", "@900")
+            .add(activity("r2", 100, 900, ":advice2, :chart"))
+        ),
+    ),
+    "a source opened in an activity that runs backwards": (
+        "no_source_opened",
+        lambda w: w.swap(":advice, :scan", ":advice").add(activity("open", 300, 200, ":chart")),
+    ),
+    "a source opened at no known time": (
+        "no_source_opened",
+        lambda w: w.swap(":advice, :scan", ":advice").add(
+            activity("a", 200, 300, ":chart").replace("prov:startedAtTime @200 ;", "")
+            + activity("b", 200, 300, ":chart").replace("; prov:endedAtTime @300", "")
+        ),
+    ),
+    "time shared with an exempt decision that has no end": (
+        "review_too_short",
+        lambda w: w.add(
+            ':d2 prov:wasAssociatedWith :model . :a2 prov:wasGeneratedBy :d2 ; ex:class "normal" . :review prov:used :a2 .'
+        ),
+        ONLY_CRITICAL,
+    ),
+    "a named activity that ends after the named decision": (
+        "review_before_ai_end",
+        lambda w: w.add(
+            activity("vet", 0, 150, "", ":sensor")
+            + ":note prov:wasGeneratedBy :vet ."
+            + activity("r2", 1000, 1400, ":note, :chart")
+        ),
+        {"decision": "advice", "ai_activity": "vet"},
+    ),
+    "a review that fed the decision, and a later look at its source": (
+        "no_reviewer",
+        lambda w: w.add(":decide prov:used :verdict ." + activity("again", 900, 1300, ":scan")),
+    ),
+    "another decision opened in place of a source": (
+        "no_source_opened",
+        lambda w: second_decision(w).add(activity("r2", 1000, 1900, ":advice2, :advice")),
+    ),
+    "an input that is a copy of the output": (
+        "no_source_opened",
+        lambda w: opening(w, ":findings").swap("#findings", "#advice"),
+    ),
+    "an activity in place of a source": ("no_source_opened", lambda w: opening(w, ":read")),
+    "a summary of an output with no hash": (
+        "no_source_opened",
+        lambda w: (
+            opening(w, ":s", ":s prov:wasDerivedFrom :advice .")
+            .swap("; :contentHash #advice", "")
+            .set("artifacts_registry", [])
+        ),
+    ),
+    "one review recorded twice, to win more of shared time": (
+        "review_too_short",
+        lambda w: second_decision(w).add(
+            activity("twice", 100, 500, ":advice")
+            + activity("thrice", 100, 500, ":advice")
+            + activity("r2", 100, 1500, ":advice2, :chart")
+        ),
+    ),
+    "exempt by one property and not by another": (
+        "no_reviewer",
+        lambda w: classed(unreviewed(w), '"normal"').add(':advice ex:ward "icu" .'),
+        {"only_when": {"ex:class": ["critical"], "ex:ward": ["icu"]}},
+    ),
+    "time in time from one person, and a late source from another": (
+        "review_late",
+        lambda w: w.swap(":advice, :scan", ":advice").add(
+            ":nurse a prov:Person ." + activity("also", 20000, 20400, ":advice, :scan", ":nurse")
+        ),
+        {"review_within": "PT4H"},
+    ),
+    "no source opened, beside a review that counts for nothing": (
+        "no_source_opened review_before_ai_end",
+        lambda w: w.swap(":advice, :scan", ":advice").add(
+            ":nurse a prov:Person ." + activity("also", 0, 5, ":advice", ":nurse")
+        ),
+    ),
+    "no end of the AI, with a deadline": (
+        "time_missing",
+        lambda w: w.swap("; prov:endedAtTime @60", ""),
+        {"review_within": "PT4H"},
+    ),
 }
 
 UNUSUAL = {
@@ -445,6 +541,30 @@ UNUSUAL = {
         lambda w: second_decision(w).add(':advice2 ex:class "normal" .'),
         ONLY_CRITICAL,
     ),
+    "a review of no length, with no minimum": (times(100, 100), NO_MINIMUM),
+    "the reviewer's own note during the review": lambda w: w.add(
+        activity("note", 110, 200) + ":note prov:wasInformedBy :review ."
+    ),
+    "a later step that has not ended": lambda w: w.add(":send prov:used :verdict ."),
+    "a source opened at the last instant of a second sitting": lambda w: w.swap(
+        ":advice, :scan", ":advice"
+    ).add(activity("again", 900, 950, ":advice") + activity("open", 950, 950, ":chart")),
+    "an early look at an exempt decision": (
+        lambda w: second_decision(w).add(
+            ':advice2 ex:class "normal" .' + activity("peek", 0, 5, ":advice2")
+        ),
+        ONLY_CRITICAL,
+    ),
+    "two second looks after the deadline": (
+        lambda w: w.add(
+            activity("a", 20000, 21000, ":advice") + activity("b", 22000, 22010, ":advice")
+        ),
+        {"review_within": "PT4H"},
+    ),
+    "a second person's glance at a source": lambda w: w.add(
+        ":nurse a prov:Person ." + activity("also", 600, 601, ":advice, :scan", ":nurse")
+    ),
+    "begun at the deadline, with no minimum": (same, {"review_within": "PT40S"} | NO_MINIMUM),
 }
 
 
@@ -499,3 +619,20 @@ def test_an_overlay_adds_a_human_role(tmp_path, overlay):
     worlds = [World().swap("physician_oversight", "ward_sister"), World(1)]
     assert codes(run_check(CHECK, worlds)) == {"no_reviewer"}
     assert run_check(CHECK, worlds, policy="policy.yaml").passed
+
+
+def test_every_association_gives_its_role():
+    turtle = "".join(
+        f":x{n} prov:qualifiedAssociation [ prov:hadRole ex:Ranker ] ; prov:endedAtTime @9 . "
+        f":y{n} prov:wasGeneratedBy :x{n} . "
+        f":r{n} prov:qualifiedAssociation [ prov:agent :p{n} ; prov:hadRole :human_oversight ] ; "
+        f"prov:used :y{n}, :chart ; {REVIEW_TIMES} . "
+        for n in range(2)
+    )
+    result = run_check(CHECK, World().add(turtle))
+    assert (result.outcome, result.examined) == ("pass", 3)
+
+
+def test_spans_that_meet_are_joined():
+    spans = [(0, 1), (2, 3), (10, 19), (11, 12), (19, 30), (40, 50)]
+    assert union(reversed(spans)) == [(0, 1), (2, 3), (10, 30), (40, 50)]

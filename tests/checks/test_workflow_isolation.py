@@ -11,6 +11,10 @@ def in_equity(turtle):
     return lambda w: w.add(turtle, "equity")
 
 
+def later_id(envelope):
+    return [envelope, envelope | {"context_id": "later"}]
+
+
 def with_third(world, turtle):
     bundle = world.bundle()
     third = WorkflowFiles(prov=[File("third.ttl", (PREFIXES + turtle).encode())])
@@ -55,6 +59,23 @@ BREAKS = {
         lambda w: w.graph(":analyst a prov:Agent .", "equity"),
     ),
     "one workflow": ("no_other_workflow", lambda w: replace(w.bundle(), others={})),
+    "an entity and an activity": (
+        "shared_entity shared_activity",
+        in_equity(":decide prov:used :scan ."),
+    ),
+    "an activity that is only mentioned": (
+        "shared_activity",
+        in_equity(":report rdfs:seeAlso :decide ."),
+    ),
+    "the other's activity mentioned": (
+        "shared_activity",
+        lambda w: w.add(":advice rdfs:seeAlso :count ."),
+    ),
+    "an entity with its hash": ("shared_entity", in_equity(":scan :contentHash #scan .")),
+    "a context id in later envelopes": (
+        "shared_context_id",
+        lambda w: w.rewrite(later_id).rewrite(later_id, "equity_envelope.json"),
+    ),
 }
 
 UNUSUAL = {
@@ -67,6 +88,11 @@ UNUSUAL = {
     "two empty hashes": lambda w: w.swap("#scan", '""').swap("#census", '""', "equity"),
     "no context ids": lambda w: w.set("context_id", ...).set("context_id", ..., "equity"),
     "three workflows": lambda w: with_third(w, ":x prov:used :y ."),
+    "a workflow of entities alone": lambda w: w.graph(":census a prov:Entity .", "equity"),
+    "a workflow of activities alone": lambda w: w.graph(":count a prov:Activity .", "equity"),
+    "the same text as an input": lambda w: w.add(':read prov:used "x" .').add(
+        ':count prov:used "x" .', "equity"
+    ),
 }
 
 
@@ -90,3 +116,9 @@ def test_the_evidence_lists_what_is_shared():
         "workflow_b_entities": 3,
         "shared_entities": ["scan"],
     }
+
+
+def test_each_copy_is_a_finding_so_that_a_waiver_of_one_hides_no_other():
+    copies = ":a :contentHash #scan . :b :contentHash #scan . :c :contentHash #advice ."
+    result = run_check(CHECK, World().add(copies, "equity"))
+    assert sorted(finding.subject for finding in result.findings) == ["a", "b", "c"]
