@@ -7,6 +7,9 @@ import pytest
 
 from labtrust.audit.plan import Plan
 from labtrust.audit.runner import Settings, audit_bundles
+from labtrust.audit.verdicts import Judge
+from labtrust.checks.audit_trail import AuditTrail
+from labtrust.checks.base import Conclusion, Finding
 from tests.world import START, World, audit_worlds, codes, run_check, too_short, trusting
 
 CHECK = "temporal_oversight"
@@ -87,6 +90,19 @@ def test_each_of_several_waivers_is_judged_for_its_own_check():
 )
 def test_a_negative_control_must_fail_and_not_by_an_error(worlds, outcome):
     assert run_check(CHECK, worlds, expect_failure=[CHECK]).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("more", "outcome"),
+    [([], "expected_fail"), (["chain_broken"], "fail"), (["log_not_bound"], "fail")],
+)
+def test_a_negative_control_is_not_met_by_a_log_that_was_tampered_with(more, outcome):
+    name = "audit_trail"
+    plan = Plan(
+        scenario="s", root=Path(), evidence={"prov": "x"}, checks={name: {}}, expect_failure=[name]
+    )
+    found = Conclusion("", findings=[Finding(code, "") for code in ["signature_unsound", *more]])
+    assert Judge(plan, START).verdict(name, 1, found, AuditTrail.codes).outcome == outcome
 
 
 def test_a_negative_control_is_not_met_by_having_no_evidence():

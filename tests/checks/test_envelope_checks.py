@@ -347,6 +347,13 @@ BREAKS = {
             "suppressed_feature direct_identifier",
             saying({"postcode": "patient@example.org"}),
         ),
+        "named with a prefix": ("suppressed_feature", saying({"ward": 7}), {"suppress": "ex:Ward"}),
+        "named with a dot, and written without": (
+            "suppressed_feature",
+            saying({"homeTown": "Z"}),
+            {"suppress": "Home.Town"},
+        ),
+        "written with a dot": ("suppressed_feature", saying({"Post.Code": "ZZ1"})),
     },
 }
 
@@ -432,6 +439,10 @@ UNUSUAL = {
         ),
         "a token in an object": saying({"postcode": {"home": TOKEN}}),
         "an empty last item": saying({"a": 1}, {}),
+        "in another workflow, what the spec keeps from the main one": (
+            lambda w: w.set("semantic_payload", [{"ward": 7}], "equity"),
+            {"suppress": "ward"},
+        ),
     },
 }
 
@@ -486,3 +497,7 @@ def test_labels_are_reported_as_values():
 
 def test_a_vocabulary_that_policy_lacks_is_an_error():
     assert run_check("semantic_conformance", World(), {"vocabulary": "weather"}).outcome == "error"
+
+
+def test_a_payload_of_empty_items_shows_nothing():
+    assert codes(run_check("pii_detachment", World().payload({}))) == {"nothing_examined"}

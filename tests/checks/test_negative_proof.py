@@ -1,3 +1,5 @@
+import pytest
+
 from tests.checks.tables import assert_caught, assert_covers_every_code, assert_passes, cases
 from tests.world import World, run_check
 
@@ -207,6 +209,19 @@ BREAKS = {
         same,
         {"exclude_entities": ["census", "censsus"]},
     ),
+    "a type with a slash in it": (
+        "excluded_type",
+        lambda w: w.add(':scan :artifactType "Health/Genes" .'),
+        {"exclude": "health_genes"},
+    ),
+    "a misspelt relation of the decision": (
+        "lineage_incomplete",
+        lambda w: w.add(":advice prov:wasDerivedfrom :x ."),
+    ),
+    "a misspelt relation in another workflow": (
+        "lineage_incomplete",
+        lambda w: w.add(":scan prov:wasDerivedfrom :x .", "equity"),
+    ),
 }
 
 UNUSUAL = {
@@ -266,3 +281,9 @@ def test_a_violation_shows_its_path_and_the_chain_of_its_bundle():
 def test_each_untyped_ancestor_is_a_finding_so_that_a_waiver_of_one_hides_no_other():
     result = run_check(CHECK, World().add(':read prov:used :x, :y, "text" .'))
     assert sorted(finding.subject for finding in result.findings) == ["read", "x", "y"]
+
+
+@pytest.mark.parametrize("said", [":contentHash #census", "prov:wasDerivedfrom :x"])
+def test_each_copy_and_each_gap_is_a_finding(said):
+    result = run_check(CHECK, World().add(f":scan {said} . :findings {said} ."))
+    assert sorted(finding.subject for finding in result.findings) == ["findings", "scan"]

@@ -442,6 +442,34 @@ BREAKS = {
         lambda w: w.swap("; prov:endedAtTime @60", ""),
         {"review_within": "PT4H"},
     ),
+    "a named activity with no output": (
+        "decision_not_found",
+        lambda w: w.add(activity("idle", 0, 1, "", ":sensor")),
+        {"ai_activity": ["decide", "idle"]},
+    ),
+    "a part of two results, cut off by the earlier": (
+        "review_too_short",
+        lambda w: w.swap("@500", "@150").add(
+            activity("part", 100, 900, ":scan")
+            + activity("r2", 100, 150, ":advice")
+            + ":review prov:wasInformedBy :part . :r2 prov:wasInformedBy :part . :v2 prov:wasGeneratedBy :r2 ."
+            + activity("a", 150, 200, ":verdict", ":sensor")
+            + activity("b", 150, 900, ":v2", ":sensor")
+        ),
+    ),
+    "two ends of a step after a review that began with an exempt decision": (
+        "time_contradictory",
+        lambda w: (
+            classed(second_decision(w), '"normal"')
+            .swap("@500", "@900")
+            .add(
+                ":review prov:used :advice2 ."
+                + activity("send", 110, 900, ":verdict", ":sensor")
+                + ":send prov:endedAtTime @120 ."
+            )
+        ),
+        ONLY_CRITICAL,
+    ),
 }
 
 UNUSUAL = {

@@ -149,6 +149,8 @@ def test_only_tokens_that_need_two_people_are_counted():
     entry = {"token_id": "T999", "token_type": ENTRY_TOKEN, "subject": "runner_0"}
     bundle = appended(act("lis", "REQUEST_TOKEN", args=entry), act("lis", "MINT_TOKEN", args=entry))
     assert check.examine(bundle).examined == minted
+    bundle = appended(act("lis", "REVOKE_TOKEN", args={"token_id": "T000"}))
+    assert check.examine(bundle).examined == minted
 
 
 def test_a_result_that_the_log_never_released_fails_in_any_envelope():

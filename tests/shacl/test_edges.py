@@ -103,6 +103,18 @@ EDGES = [
     ("sh:or ( [ sh:class :A ] [ sh:class :B ] )", ["a :A", "a :B"], ["a :C"]),
     (CLOSED.replace("true", '"1"^^xsd:boolean'), [":p 1"], [":q 1"]),
     (p('sh:pattern "^a b$"'), [':p "a b"'], [':p "ab"']),
+    ("sh:closed true; sh:property [ sh:path :p ]", [], [":p 1"]),
+    ("sh:closed true; sh:ignoredProperties ( rdf:type :q )", [":q 1"], [":p 1"]),
+    (
+        p("sh:datatype xsd:short"),
+        [':p "10"^^xsd:short', ':p " 1"^^xsd:short'],
+        [':p "1_0"^^xsd:short', ':p "1"^^xsd:short, "2_0"^^xsd:short'],
+    ),
+    (
+        p("sh:lessThan :q; sh:minCount 1"),
+        pairs("1", "20"),
+        pairs('"1_0"^^xsd:integer', "20", "1", '"2_0"^^xsd:integer', "0.1", "1e-1", "3e-1", "0.3"),
+    ),
 ]
 
 
@@ -110,10 +122,13 @@ EDGES = [
 def test_every_node_fails_either_a_shape_or_its_negation(shape, conforming, failing):
     """A screen that is too strict looks harmless, until `sh:not` makes a pass of it."""
     nodes = {f"n{number}": said for number, said in enumerate([*conforming, *failing])}
-    graph = "".join(f":{name} a :Thing; {said} . " for name, said in nodes.items())
+    graphs = [f":{name} a :Thing; {said} . " for name, said in nodes.items()]
 
     def reported(said):
-        return {nodes[found.subject] for found in findings_of(check_of(on_things(said)), graph)}
+        check = check_of(on_things(said))
+        alone = {nodes[found.subject] for graph in graphs for found in findings_of(check, graph)}
+        assert {nodes[found.subject] for found in findings_of(check, "".join(graphs))} == alone
+        return alone
 
     assert reported(shape) == set(failing)
     assert reported(f"sh:not [ {shape} ]") == set(conforming)
@@ -222,6 +237,22 @@ def test_a_query_may_cast_and_take_a_time_apart():
     check = check_of(select("$this :p ?p FILTER (HOURS(?p) = xsd:integer('10'))"))
     graph = f":a a :Thing; :p {TEN} . :b a :Thing; :p {ELEVEN} ."
     assert [found.subject for found in findings_of(check, graph)] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("main", "other", "files"),
+    [
+        (":x a :Other .", ":x a :Other .", ["prov.ttl"]),
+        (":x a :Other .", ":n a :Other .", ["other.ttl"]),
+        (":n a :Other .", ":n a :Other .", ["prov.ttl", "other.ttl"]),
+    ],
+)
+def test_a_named_node_is_validated_where_it_appears_or_else_in_the_main_workflow(
+    main, other, files
+):
+    check = check_of(":S sh:targetNode :n; sh:targetClass :Thing; sh:class :A .")
+    found = findings_of(check, main + ":t a :Thing, :A .", other=other)
+    assert [each.file for each in found] == files
 
 
 def test_no_workflow_hides_the_findings_or_targets_of_another():
