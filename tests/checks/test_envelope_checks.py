@@ -501,3 +501,9 @@ def test_a_vocabulary_that_policy_lacks_is_an_error():
 
 def test_a_payload_of_empty_items_shows_nothing():
     assert codes(run_check("pii_detachment", World().payload({}))) == {"nothing_examined"}
+
+
+@pytest.mark.parametrize("key", ["key", "field", "feature", "attribute", "type"])
+def test_a_feature_may_be_named_by_a_value(key):
+    world = World().payload({key: "postcode", "value": "ZZ1"})
+    assert codes(run_check("pii_detachment", world)) == {"suppressed_feature"}

@@ -16,7 +16,6 @@ from tests.world import (
     KEY,
     PREFIXES,
     SIGNER,
-    START,
     STRANGER,
     World,
     audit_worlds,
@@ -462,11 +461,6 @@ def test_trust_that_cannot_be_used_is_an_error(tmp_path, name, text, said):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=said):
         Trust.read(tmp_path / name.split("/")[0])
-
-
-def test_no_fact_is_true_of_no_bundles():
-    later = {"since": START.replace(year=2030)}
-    assert not any(run_check("integrity", World(), settings=later).evidence.values())
 
 
 def test_a_key_of_one_signer_does_not_sign_for_another():

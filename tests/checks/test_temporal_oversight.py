@@ -460,7 +460,8 @@ BREAKS = {
     "two ends of a step after a review that began with an exempt decision": (
         "time_contradictory",
         lambda w: (
-            classed(second_decision(w), '"normal"')
+            second_decision(w)
+            .add(':advice2 ex:class "normal" .')
             .swap("@500", "@900")
             .add(
                 ":review prov:used :advice2 ."

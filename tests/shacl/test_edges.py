@@ -115,6 +115,8 @@ EDGES = [
         pairs("1", "20"),
         pairs('"1_0"^^xsd:integer', "20", "1", '"2_0"^^xsd:integer', "0.1", "1e-1", "3e-1", "0.3"),
     ),
+    (p("sh:minExclusive false"), [":p true"], [":p false"]),
+    (p("sh:maxInclusive 20"), [":p 1e1"], [':p "1_0"^^xsd:double', ':p "1_0"^^xsd:float']),
 ]
 
 
@@ -300,6 +302,7 @@ LATER_MISTAKES = {
     "which no loaded file defines": [
         ":A sh:node [] . :B sh:node :Absent .",
         ":A sh:node [], :Absent .",
+        of_p("sh:qualifiedValueShape :Absent; sh:qualifiedMinCount 1"),
     ],
     "or one operator": [":A sh:path [ sh:inversePath :p; sh:oneOrMorePath :q ] ."],
     "is nested past the limit": [":A sh:path _:l . _:l rdf:first _:l; rdf:rest ( :p ) ."],
