@@ -222,8 +222,9 @@ def _expiry_fault(keys: list[TrustedKey], envelope: Envelope, workflow: Workflow
     created = parse_time(envelope.body.created_at or "", workflow.prov.timezone)
     if not isinstance(created, datetime):
         return "key_expired", f"the key ends on {last_valid:%Y-%m-%d}, and created_at is no time"
-    # With one envelope, all the work in the graph came before the signature.
-    ends = workflow.graph.edges(terms.ENDED_AT) if len(workflow.envelopes) == 1 else ()
+    # With one envelope, however often it is listed, all the graph's work came before the signature.
+    alone = all(other.body == envelope.body for other in workflow.envelopes)
+    ends = workflow.graph.edges(terms.ENDED_AT) if alone else ()
     times = [created, *(workflow.prov.time(activity, terms.ENDED_AT) for activity in ends)]
     latest = max(time for time in times if isinstance(time, datetime))
     if latest > last_valid:

@@ -121,10 +121,10 @@ class PiiDetachment(Check[PiiOptions, int]):
 def _named_contents(value: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     yield from value.items()
     value = {key.lower(): content for key, content in value.items()}
-    content_key = next((key for key in _CONTENT_KEYS if value.get(key) is not None), None)
-    for key in _NAMING_KEYS if content_key else ():
-        if isinstance(value.get(key), str) and content_key:
-            yield value[key], value[content_key]
+    contents = [value[key] for key in _CONTENT_KEYS if value.get(key) is not None]
+    for key in _NAMING_KEYS if contents else ():
+        if isinstance(value.get(key), str):
+            yield value[key], contents[0]
 
 
 @lru_cache(maxsize=4096)

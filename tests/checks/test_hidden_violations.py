@@ -8,13 +8,16 @@ from tests.checks.tables import assert_caught, assert_passes, cases
 from tests.checks.test_temporal_oversight import activity, second_decision
 from tests.commands import labtrust
 from tests.world import (
+    KEY,
     PREFIXES,
     START,
     World,
     codes,
+    public,
     run_check,
     statement,
     too_short,
+    trusting,
     write_project,
 )
 
@@ -257,3 +260,14 @@ def test_numbers_are_read_as_xsd_reads_them(value, constraint, outcome):
 def test_a_named_node_need_be_in_one_workflow_only(node, outcome):
     required = "sh:property [ sh:path :artifactType ; sh:minCount 1 ]"
     assert shaped(World(), f"sh:targetNode {node} ; {required}") == outcome
+
+
+def test_listing_a_backdated_envelope_twice_does_not_revive_its_key():
+    world = (
+        World().set("created_at", "2026-01-01T00:00:00Z").rewrite(lambda envelope: [envelope] * 2)
+    )
+    trust = trusting({"key": public(KEY), "not_after": "2026-03-02T09:05:00Z"})
+    result = run_check(
+        "integrity", world.then("equity_envelope.json", lambda _: None), settings={"trust": trust}
+    )
+    assert codes(result) == {"key_expired"}
