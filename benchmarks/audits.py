@@ -93,7 +93,9 @@ def many_bundles(folder: Path) -> Iterator[Row]:
     for whose, spec, shapes in [("shipped", shipped, SHIPPED_SHAPES), ("own", own, OWN_SHAPES)]:
         peer = _peer("bundles", folder, shapes, expected)
         for interface in ("pytest", "the CLI"):
-            ours = _ours(spec, expected, pytest=interface == "pytest")
+            # Ours is a tenth as long as the peer's, so one run of it is that much noisier.
+            runs = [_ours(spec, expected, pytest=interface == "pytest") for _ in range(5)]
+            ours = sorted(runs, key=lambda cost: cost.cpu)[2]
             yield _faster(f"{BUNDLES:,} bundles, {whose} shapes, through {interface}", ours, peer)
 
 
@@ -119,7 +121,7 @@ def growth(folder: Path) -> Iterator[Row]:
     ratio = one_job.wall / two_jobs.wall
     walls = f"{two_jobs.wall:.2f} s wall", f"one job: {one_job.wall:.2f} s wall"
     work = f"{10 * BUNDLES:,} bundles with `--jobs 2`"
-    yield Row(work, *walls, f"{ratio:.1f} times faster", "1.7 times", ratio >= 1.7)
+    yield Row(work, *walls, f"{ratio:.2f} times faster", "1.7 times", ratio >= 1.7)
 
 
 def breadth(folder: Path) -> Iterator[Row]:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from labtrust.audit.plan import EvidencePaths, Plan
@@ -19,7 +20,7 @@ class MissingEvidenceError(InputError):
     """A path or glob matches no file."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Source:
     """Where one bundle is."""
 
@@ -93,11 +94,13 @@ class Source:
             return Log(self.paths.log, log.read(length), first_line)
 
 
-def locate(plan: Plan) -> list[Source]:
-    """Every bundle of a plan. Without `each`, a file that is missing is an InputError."""
+def locate(plan: Plan, most: int | None = None) -> list[Source]:
+    """A plan's bundles, or the first few of each glob. Without `each`, every file must exist."""
     paths, root = plan.evidence, str(plan.root)
     if paths.each:
-        folders = {name: linked for each in paths.each for name, linked in _folders(root, each)}
+        folders = {
+            name: linked for each in paths.each for name, linked in _folders(root, each, most)
+        }
         sources = [
             Source(folder, root, paths, folder, linked) for folder, linked in folders.items()
         ]
@@ -119,13 +122,14 @@ def expected_ids(file: File) -> list[str]:
     return ids
 
 
-def _folders(root: str, pattern: str) -> list[tuple[str, bool]]:
+def _folders(root: str, pattern: str, most: int | None) -> list[tuple[str, bool]]:
     """Each folder that matches, and whether it is behind a link."""
     if os.path.isdir(os.path.join(root, pattern)):
         return [(_normal(pattern), False)]
     # Whatever is not a file, so that a link to a folder that is gone is not passed over.
-    matched = glob.glob(pattern.rstrip("/"), root_dir=root, recursive=True)
-    folders = sorted(_normal(n) for n in matched if not os.path.isfile(os.path.join(root, n)))
+    matched = glob.iglob(pattern.rstrip("/"), root_dir=root, recursive=True)
+    found = (_normal(name) for name in matched if not os.path.isfile(os.path.join(root, name)))
+    folders = sorted(islice(found, most))
     if not folders:
         raise MissingEvidenceError("no folder matches this glob", pattern)
     spelt_out = len(_fixed_part(_normal(pattern)))

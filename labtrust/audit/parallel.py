@@ -1,5 +1,6 @@
 """One function over many items: in this process, in local processes, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -81,6 +82,7 @@ def _follow_parent() -> None:
         parent.join()
         os._exit(1)
 
+    gc.set_threshold(50_000)  # as the command does in its own process
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 

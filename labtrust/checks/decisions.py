@@ -1,8 +1,8 @@
 """Finds a workflow's decisions, by the names in a spec and the roles in policy."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from labtrust.checks.base import Code, Options
 from labtrust.documents import Many
@@ -36,15 +36,13 @@ class DecisionOptions(Options):
     """The entity that is the decision."""
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(NamedTuple):
     entity: Term
     activities: Sequence[Term]
     """The activities that made it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Doubt:
+class Doubt(NamedTuple):
     """Why the decisions cannot all be told."""
 
     code: str

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from labtrust.checks import bindings
 from labtrust.checks.base import Check, Code, Conclusion, Examination, Finding, Options, counted
@@ -32,8 +31,7 @@ class IntegrityOptions(Options):
     """Accept evidence that was made on a simulated clock."""
 
 
-@dataclass(frozen=True, slots=True)
-class Summary:
+class Summary(NamedTuple):
     envelopes: int
     hash_valid: bool
     signature_valid: bool
@@ -169,8 +167,6 @@ class Integrity(Check[IntegrityOptions, Summary]):
         if _HMAC.fullmatch(written):
             return "signature_hmac", "expected an Ed25519 signature, found an HMAC"
         keys = trust.keys_of(proof.signer or "", envelope.body.producer)
-        if not keys:
-            return "signer_unknown", f"no key for {proof.signer!r} is trusted ({trust.source})"
         in_hex = _HEX_SIGNATURE.fullmatch(written)
         signature = bytes.fromhex(written) if in_hex else decode_base64(written)
         message = bare_hash(proof.content_hash or "").encode()

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from labtrust.checks.decisions import Decision
 from labtrust.checks.review_time import Span, union
@@ -29,8 +29,7 @@ def shown(moment: int) -> str:
         return "the edge of the calendar"
 
 
-@dataclass(frozen=True, slots=True)
-class Effort:
+class Effort(NamedTuple):
     """What one reviewer gave to one decision."""
 
     person: str
@@ -39,8 +38,7 @@ class Effort:
     opened_source: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
+class Case(NamedTuple):
     decision: str
     ai_activity: str | None
     ai_end: int | None

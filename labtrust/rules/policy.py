@@ -26,6 +26,10 @@ class Policy:
         if overlay is not None:
             self._read_overlay(overlay)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """It is sent with every task, and a worker parses the sections that it needs once."""
+        return self.__dict__ | {"_sections": {}}
+
     def section(self, name: str, model: type[T]) -> T:
         if name not in self._sections:
             document = _shipped_section(name)

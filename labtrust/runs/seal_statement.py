@@ -51,6 +51,11 @@ class SealedScenario(BaseModel):
     """Where its inputs were, on the machine that audited them."""
     inputs: list[Input]
 
+    def own_folders(self) -> set[str]:
+        own = (file.path for file in self.inputs if not file.path.startswith(BUILTIN))
+        folders = {path[: path.rfind("/") + 1] for path in own}
+        return {posixpath.normpath(posixpath.join(self.root, folder)) for folder in folders}
+
     def own_inputs(self) -> list[tuple[Input, str]]:
         """Each input that labtrust does not ship, and where it was."""
         return [
@@ -119,7 +124,7 @@ class Statement(BaseModel):
             SealedScenario(scenario=s.scenario, root=roots.get(s.scenario, run), inputs=s.inputs)
             for s in record.scenarios
         ]
-        folders = {posixpath.dirname(path) for s in scenarios for _, path in s.own_inputs()}
+        folders = {folder for scenario in scenarios for folder in scenario.own_folders()}
         outside = [folder for folder in {*folders, *roots.values()} if not _is_within(folder, run)]
         recorded = {scenario.scenario for scenario in scenarios}
         scenarios += [

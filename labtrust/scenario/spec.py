@@ -112,7 +112,7 @@ def load_scenario(document: Document, path: Path, *, evidence_exists: bool = Tru
     plan = plan.model_copy(update={"spec": path.name, "kind": kind})
     if spec.evidence and evidence_exists:
         try:
-            locate(plan)
+            locate(plan, most=1)
         except InputError as error:
             raise document.error(str(error), "evidence") from error
         _require_file(document, path.parent, evidence.expected_ids, "evidence", "expected_ids")
