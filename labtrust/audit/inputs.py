@@ -1,7 +1,8 @@
 """Reads all that an audit needs besides evidence, and keeps the hash of each file."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -113,19 +114,29 @@ class Inputs:
 
 def moved_paths(plan: Plan, root: Path) -> Plan:
     """The plan for evidence under `root`, with its trust, policy and shapes left where they are."""
+    moved = _with_paths(plan, lambda name: (plan.root / name).as_posix())
+    return moved.model_copy(update={"root": root})
 
-    def moved(name: str) -> str:
-        return name if name.startswith(shipped.BUILTIN) else relative(plan.root / name, root)
 
-    checks = {}
+def portable(plan: Plan) -> Plan:
+    """The plan with those paths and its spec's relative, so that its project can move."""
+
+    def from_root(name: str) -> str:
+        return relative(Path(name), plan.root) if Path(name).is_absolute() else name
+
+    spec = plan.spec and from_root(plan.spec)
+    return _with_paths(plan, from_root).model_copy(update={"spec": spec})
+
+
+def _with_paths(plan: Plan, move: Callable[[str], str]) -> Plan:
+    checks = dict(plan.checks)
     for name, given in plan.checks.items():
-        files = registry.find(name).options_model.model_validate(given).files()
-        checks[name] = with_files_moved(given, {file: moved(file) for file in files})
-    named = {
-        "trust": plan.trust and moved(plan.trust),
-        "policy": plan.policy and moved(plan.policy),
-    }
-    return plan.model_copy(update={**named, "root": root, "checks": checks})
+        with suppress(InputError, ValidationError):  # such a check is an `error`, and reads nothing
+            files = registry.find(name).options_model.model_validate(given).files()
+            own = {file: move(file) for file in files if not file.startswith(shipped.BUILTIN)}
+            checks[name] = with_files_moved(given, own)
+    named = {"trust": plan.trust and move(plan.trust), "policy": plan.policy and move(plan.policy)}
+    return plan.model_copy(update={**named, "checks": checks})
 
 
 def with_files_moved(value: Any, moves: dict[str, str]) -> Any:

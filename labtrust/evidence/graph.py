@@ -32,11 +32,10 @@ class Graph:
         shared: dict[Term, Term] = {}  # one string for each term, however often it is written
         share = shared.setdefault
         for subject, predicate, value in triples:
-            try:
-                edges = index[predicate]
-            except KeyError:
-                edges = index[predicate] = {}
-            if subject in edges:
+            edges = index.get(predicate)
+            if edges is None:
+                index[predicate] = {share(subject, subject): [share(value, value)]}
+            elif subject in edges:
                 values = edges[subject]
                 values.append(share(value, value))
                 grown.append(values)

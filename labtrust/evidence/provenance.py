@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta, tzinfo
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal
 
 from labtrust.evidence import ontology, terms
@@ -148,7 +148,6 @@ class Provenance:
         return faults[0] if faults else times[0]
 
 
-@lru_cache(maxsize=4096)  # one step's end is often the next one's start, and several checks ask
 def parse_time(text: str, timezone: tzinfo | None = None) -> datetime | TimeFault:
     if not _DATE_TIME.fullmatch(text):
         return "time_malformed"

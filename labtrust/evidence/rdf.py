@@ -63,6 +63,7 @@ def _batches(
         rdf_guards.refuse_triple_terms(text, name)
     parser = pyoxigraph.parse(text, syntax, base_iri=_BASE)
     parsed = (quad.triple for quad in parser) if syntax.supports_datasets else parser
+    may_be_blank = syntax != RdfFormat.TURTLE or "[" in text or "(" in text or "_:" in text
     blanks: dict[Term, Term] = {}
     expansion = rdf_guards.Expansion(text, name)
 
@@ -80,8 +81,11 @@ def _batches(
                 raise InputError(
                     f"no @context maps {unmapped[1]!r}, so JSON-LD would drop it", name
                 )
-            split = map(str.split, lines[:-3].split(" .\n"), repeat(" "), repeat(2))
-            yield _numbered(split, blanks, label) if "_:" in lines else split
+            batch = lines.split(" .\n")[:-1]
+            split = map(str.split, batch, repeat(" "), repeat(2))
+            yield _numbered(split, blanks, label) if may_be_blank and "_:" in lines else split
+            if len(batch) < _BATCH:
+                break
     except SyntaxError as error:
         cause = re.sub(r"^Parser error (at|between) [^:]*: ", "", error.msg)
         line = None if suffix.startswith(".json") else error.lineno

@@ -20,7 +20,7 @@ _TURTLE_TOKEN = re.compile(
 
 def refuse_triple_terms(text: str, name: str) -> None:
     """SHACL cannot see inside an RDF 1.2 triple term, and deep ones overflow the parser's stack."""
-    if "<<" not in text and "{|" not in text:
+    if "<<" not in text and ("|" not in text or "{|" not in text):
         return
     for token in _TURTLE_TOKEN.finditer(text):
         if token[1]:

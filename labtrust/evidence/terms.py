@@ -76,6 +76,8 @@ def is_blank(term: Term) -> bool:
 
 def text_of(term: Term) -> str:
     """A literal's lexical form, an IRI without its brackets, or a blank node's label."""
+    if term[-1] == '"' and "\\" not in term:
+        return term[1:-1]
     if term[0] == '"':
         end = term.rindex('"')
         # The escapes that pyoxigraph writes are all JSON's too.

@@ -114,15 +114,11 @@ def find_run(text: str) -> Path:
 
 
 def write_plans(directory: Path, plans: Iterable["Plan"]) -> None:
-    """Paths are kept relative, so that a run still opens after its project has moved."""
+    from labtrust.audit.inputs import portable
+
     kept = [
-        plan.model_dump(mode="json", exclude_defaults=True)
+        portable(plan).model_dump(mode="json", exclude_defaults=True)
         | {"root": relative(plan.root.resolve(), directory)}
-        | {
-            key: relative(Path(path), plan.root)
-            for key, path in [("spec", plan.spec), ("trust", plan.trust), ("policy", plan.policy)]
-            if path and Path(path).is_absolute()
-        }
         for plan in plans
     ]
     write_json(directory / RUN_FILE, {"format": RUN_FORMAT, "plans": kept})

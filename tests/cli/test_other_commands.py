@@ -106,3 +106,9 @@ def test_a_specs_shapes_are_checked_without_an_audit():
     assert result.exit_code == 2
     assert "shapes.ttl" in result.output
     assert not Path("output").exists()
+
+
+def test_a_study_with_an_overlay_is_checked_before_it_has_a_folder():
+    Path("p.yaml").write_text("roles: {human: nurse}")
+    Path("s.yaml").write_text("{task: throughput_sla, episodes: 1, seed_base: 1, policy: p.yaml}")
+    assert labtrust("validate-policy", "s.yaml").exit_code == 0
