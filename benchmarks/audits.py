@@ -74,10 +74,12 @@ def _faster(work: str, ours: Cost, peer: Cost, half_the_memory: bool = False) ->
     return Row(work, str(ours), str(peer), said, target, met)
 
 
-def _grown(work: str, large: Cost, small: Cost) -> Row:
+def _grown(work: str, large: Cost, small: Cost, flat: bool = False) -> Row:
     ratio = large.cpu / small.cpu
     said = f"{ratio:.1f} times the time, {large.peak_mb / small.peak_mb:.1f} times the memory"
-    return Row(work, str(large), f"a tenth: {small}", said, "at most 12 times", ratio <= 12)
+    target = "at most 12 times" + "; memory nearly flat" * flat
+    met = ratio <= 12 and (not flat or large.peak_mb <= 1.25 * small.peak_mb)
+    return Row(work, str(large), f"a tenth: {small}", said, target, met)
 
 
 def _five_checks(folder: Path, count: int, faulty: float, **more) -> tuple[Path, Failures]:
@@ -116,7 +118,7 @@ def growth(folder: Path) -> Iterator[Row]:
     large = _five_checks(folder / "large", 10 * BUNDLES, 0.01)
     one_job = _ours(*large)
     tenth = _ours(*_five_checks(folder / "tenth", BUNDLES, 0.01))
-    yield _grown(f"{10 * BUNDLES:,} bundles", one_job, tenth)
+    yield _grown(f"{10 * BUNDLES:,} bundles", one_job, tenth, flat=True)
     two_jobs = _ours(*large, "--jobs", "2")
     ratio = one_job.wall / two_jobs.wall
     walls = f"{two_jobs.wall:.2f} s wall", f"one job: {one_job.wall:.2f} s wall"
