@@ -48,6 +48,15 @@ def digest(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
+def file_digest(path: str | Path) -> str:
+    """The SHA-256 of a file of any size. Most are small, and hashlib's own buffer is large."""
+    hashed = sha256()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - called for every file of a run
+        while chunk := file.read(2**16):
+            hashed.update(chunk)
+    return hashed.hexdigest()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open `path` for writing, so that it appears whole or not at all."""

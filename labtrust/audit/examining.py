@@ -35,7 +35,6 @@ class Examined:
     """Why no check could read it."""
     in_period: bool = True
     simulated: bool = False
-    context_id: str | None = None
     context_ids: Sequence[str] = ()
     sizes: Sequence[int] = ()
     """In the order of the record's `Metrics`."""
@@ -115,7 +114,6 @@ class Examiner:
         main = bundle.main
         examined.in_period = self._in_period(bundle)
         examined.simulated = bundle.simulated
-        examined.context_id = main.context_id
         examined.context_ids = [e.body.context_id for e in main.envelopes if e.body.context_id]
         examined.sizes = (
             sum(len(file.data) for file in files.main.envelopes),

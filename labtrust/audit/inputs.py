@@ -1,6 +1,5 @@
 """Reads all that an audit needs besides evidence, and keeps the hash of each file."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +15,7 @@ from labtrust.documents import read_json
 from labtrust.errors import InputError, unknown
 from labtrust.evidence.bundle import File
 from labtrust.evidence.trust import Trust
-from labtrust.files import read_bytes, relative
+from labtrust.files import file_digest, read_bytes, relative
 from labtrust.rules.policy import Policy
 
 
@@ -107,9 +106,7 @@ class Inputs:
 
     def _note(self, role: Role, paths: Iterable[Path]) -> None:
         for path in paths:
-            with path.open("rb") as file:
-                name = relative(path, self._plan.root)
-                self._add(name, role, hashlib.file_digest(file, "sha256").hexdigest())
+            self._add(relative(path, self._plan.root), role, file_digest(path))
 
 
 def moved_paths(plan: Plan, root: Path) -> Plan:

@@ -1,16 +1,15 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from labtrust.cli.options import Plugins
 
 
 def checks(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[CHECK]...", help="Default: all of them.")
     ] = None,
-    plugin: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Python that defines your own checks.")
-    ] = None,
+    plugin: Plugins = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Write tables.")] = False,
 ) -> None:
     """List the checks: what each shows, what it cannot show, its options and its finding codes."""

@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from labtrust.cli.options import Plugins
+
 
 def _moment(text: str) -> datetime:
     try:
@@ -48,9 +50,7 @@ def validate(
     signer: Annotated[
         list[str] | None, typer.Option(metavar="FINGERPRINT", help="Trust a seal by this key.")
     ] = None,
-    plugin: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Python that defines your own checks.")
-    ] = None,
+    plugin: Plugins = None,
 ) -> None:
     """Audit evidence, write the reports and seal them."""
     from labtrust.audit.runner import Settings

@@ -1,7 +1,8 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from labtrust.cli.options import Plugins
 
 
 def validate_policy(
@@ -9,9 +10,7 @@ def validate_policy(
         list[str] | None,
         typer.Argument(metavar="[OVERLAY|SPEC]...", help="Default: the shipped policy and specs."),
     ] = None,
-    plugin: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Python that defines your own checks.")
-    ] = None,
+    plugin: Plugins = None,
 ) -> None:
     """Check policy, overlays and specs, without running anything."""
     from labtrust.checks import plugins

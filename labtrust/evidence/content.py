@@ -1,6 +1,5 @@
 """Any step's input or output, as the bytes that are hashed."""
 
-import hashlib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from enum import Enum
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from labtrust.evidence.naming import RecordingError
-from labtrust.files import canonical_json, digest
+from labtrust.files import canonical_json, digest, file_digest
 
 T = TypeVar("T")
 MAX_DEPTH = 150
@@ -34,8 +33,7 @@ def content_bytes(value: object) -> bytes:
 
 def content_hash(value: object) -> str:
     if isinstance(value, Path):
-        with value.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(value)
     return digest(content_bytes(value))
 
 

@@ -126,10 +126,6 @@ class Provenance:
     def _same(self) -> Edges:
         return _joined([self.graph.edges(terms.SAME_AS), self.graph.inverse(terms.SAME_AS)])
 
-    def ancestors(self, starts: Iterable[Term]) -> set[Term]:
-        """The entities, other than plans, that influenced any of `starts`."""
-        return (reachable(starts, self.influences.get) & self.entities) - self.plans
-
     @cached_property
     def plans(self) -> set[Term]:
         return self._of_kind(terms.PLAN, (), (prov("hadPlan"),))

@@ -4,7 +4,6 @@ The plans say whom to trust, and they lie beside the evidence. So that part of t
 under a seal whose signer the user trusts.
 """
 
-import hashlib
 import shutil
 import tempfile
 from dataclasses import replace
@@ -17,7 +16,7 @@ from labtrust.audit.record import Record, ScenarioRecord
 from labtrust.errors import InputError
 from labtrust.evidence.keys import ensure_key, signers_yaml
 from labtrust.evidence.trust import Trust
-from labtrust.files import write_file
+from labtrust.files import digest, write_file
 from labtrust.report.overview import some_of
 from labtrust.runs.directory import RUN_FILE, create_run, refuse_sealed
 from labtrust.runs.export import OpenRun, opened
@@ -67,7 +66,7 @@ def validate_run(request: Request, path: Path) -> Validation:
 
 def _one_at_a_time(path: Path) -> FileLock:
     """The lock is kept outside, since all that is inside gets sealed."""
-    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
+    name = digest(bytes(path.resolve()))[:24]
     return FileLock(Path(tempfile.gettempdir(), f"labtrust-{name}.lock"), mode=0o666)
 
 

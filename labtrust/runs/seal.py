@@ -8,7 +8,6 @@
 """
 
 import base64
-import hashlib
 import json
 import os
 import re
@@ -23,7 +22,7 @@ from labtrust.documents import Document
 from labtrust.errors import InputError
 from labtrust.evidence.keys import SigningKey, find_key, fingerprint
 from labtrust.evidence.trust import Trust, verifies
-from labtrust.files import canonical_json, read_bytes, write_file
+from labtrust.files import canonical_json, file_digest, read_bytes, write_file
 from labtrust.runs.directory import SEAL_FILE
 from labtrust.runs.seal_statement import RUN_FOLDER, SEAL_FORMAT, Statement
 
@@ -144,18 +143,10 @@ def hashes(directory: Path) -> dict[str, str | None]:
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append(f"{folder}{entry.name}/")
                 elif entry.is_file(follow_symlinks=False):
-                    found[folder + entry.name] = _file_hash(entry.path)
+                    found[folder + entry.name] = file_digest(entry.path)
                 else:
                     found[folder + entry.name] = None
     return dict(sorted(found.items()))
-
-
-def _file_hash(path: str) -> str:
-    sha256 = hashlib.sha256()
-    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - called for every file of a run
-        while chunk := file.read(2**16):
-            sha256.update(chunk)
-    return sha256.hexdigest()
 
 
 def _signed_bytes(payload: bytes) -> bytes:

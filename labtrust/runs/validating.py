@@ -78,9 +78,7 @@ def _of_spec(request: Request) -> Validation:
         job.produce_all(directory, key, settings)
 
     def run(index: int, plan: Plan) -> ScenarioRecord:
-        record = job.audit(plan, partial(job.produce, index, directory, key), settings)
-        record.reproduce += f" --risk-level {plan.risk_level}" if request.risk_level else ""
-        return record
+        return job.audit(plan, partial(job.produce, index, directory, key), settings)
 
     audited = audit_chosen(request, plans, run)
     if isinstance(job, StudyJob):
@@ -124,13 +122,16 @@ def audit_chosen(
     request: Request, plans: Sequence[Plan], run: Callable[[int, Plan], ScenarioRecord]
 ) -> list[ScenarioRecord]:
     """Audit the plans that were asked for. The others are in the record as left out."""
-    return [
-        run(index, plan)
-        if plan.scenario in (request.scenarios or [plan.scenario])
-        and request.settings.selected(plan.items)
-        else blank_record(plan, {})
-        for index, plan in enumerate(plans)
-    ]
+    records = []
+    for index, plan in enumerate(plans):
+        named = not request.scenarios or plan.scenario in request.scenarios
+        if not named or not request.settings.selected(plan.items):
+            records.append(blank_record(plan, {}))
+            continue
+        record = run(index, plan)
+        record.reproduce += f" --risk-level {plan.risk_level}" if request.risk_level else ""
+        records.append(record)
+    return records
 
 
 def audit_existing(request: Request, plans: Sequence[Plan]) -> list[ScenarioRecord]:
@@ -138,7 +139,6 @@ def audit_existing(request: Request, plans: Sequence[Plan]) -> list[ScenarioReco
         record = audit(plan, request.settings)
         record.reproduce = validate_command(request.target, plan.scenario, request.settings)
         record.reproduce += "".join(f" --signer {signer}" for signer in request.signers)
-        record.reproduce += f" --risk-level {plan.risk_level}" if request.risk_level else ""
         return record
 
     return audit_chosen(request, plans, run)

@@ -8,7 +8,8 @@ import pyoxigraph as ox
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labtrust.evidence.bundle import File, Workflow, WorkflowFiles
+from labtrust.checks.negative_proof import Lineage
+from labtrust.evidence.bundle import Bundle, BundleFiles, File, WorkflowFiles
 from tests.checks import test_negative_proof, test_temporal_oversight, test_workflow_isolation
 from tests.world import PREFIXES, World, audit_worlds, codes
 
@@ -87,7 +88,7 @@ SELECT DISTINCT ?ancestor WHERE {
       | prov:alternateOf | ^prov:alternateOf | prov:hadMember | prov:wasGeneratedBy
       | ^prov:generated | prov:used | prov:wasInformedBy | prov:qualifiedUsage/prov:entity
       | prov:qualifiedGeneration/prov:activity )+ ?ancestor
-  FILTER STRSTARTS(STR(?ancestor), STR(:e))
+  FILTER (STRSTARTS(STR(?ancestor), STR(:e)) && ?ancestor != :e0)
 }"""
 NUMBER = st.integers(0, 5)
 
@@ -97,6 +98,6 @@ def test_lineage_agrees_with_sparql(edges):
     turtle = PREFIXES + "\n".join(relation.format(*ends) for relation, *ends in edges)
     store = ox.Store()
     store.load(turtle, ox.RdfFormat.TURTLE)
-    workflow = Workflow("main", WorkflowFiles(prov=[File("prov.ttl", turtle.encode())]))
-    ours = workflow.prov.ancestors([workflow.graph.resolve("e0")])
+    bundle = Bundle(BundleFiles("case", WorkflowFiles(prov=[File("prov.ttl", turtle.encode())])))
+    ours = Lineage(bundle, [bundle.graph.resolve("e0")]).ancestors
     assert ours == {str(row["ancestor"]) for row in store.query(ANCESTORS)}

@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 from labtrust.audit.runner import audit
-from labtrust.evidence.bundle import File, Workflow, WorkflowFiles
+from labtrust.checks.negative_proof import Lineage
+from labtrust.evidence.bundle import Bundle, BundleFiles, File, WorkflowFiles
 from labtrust.evidence.terms import text_of
 from labtrust.scenario.discovery import discover
 from tests.world import codes
@@ -110,9 +111,10 @@ def test_the_healthcare_run_under_pytest(pytester, outside_data, minimum, outcom
 
 
 def lineage(path):
-    prov = Workflow("main", WorkflowFiles(prov=[File.read(".", str(path))])).prov
+    bundle = Bundle(BundleFiles("trace", WorkflowFiles(prov=[File.read(".", str(path))])))
     return {
-        text_of(entity): set(map(text_of, prov.ancestors([entity]))) for entity in prov.entities
+        text_of(entity): set(map(text_of, Lineage(bundle, [entity]).ancestors))
+        for entity in bundle.main.prov.entities
     }
 
 
