@@ -7,7 +7,14 @@ from typing import Any
 from labtrust.rules.oversight import Verdicts
 from labtrust.sources.traces.calls import Asked, Calls, differs, mentioned, same_step
 from labtrust.sources.traces.case import TracedCase, matcher
-from labtrust.sources.traces.coverage import Proposal, Wait, covering, is_retry
+from labtrust.sources.traces.coverage import (
+    Proposal,
+    Wait,
+    covering,
+    in_branch,
+    is_doubtful,
+    is_retry,
+)
 from labtrust.sources.traces.pauses import Answer, AnswerReader, Pause, find_pauses
 from labtrust.sources.traces.spans import AgentSpan, ToolRequest
 from labtrust.sources.traces.spec import TraceEvidence
@@ -30,6 +37,9 @@ class CaseHistory:
         self._answers = AnswerReader(case, words, spec.reviewer)
         self._of_request: dict[int, Proposal] = {}
         """By identity, since two requests without ids may be equal."""
+        self._resumed = [pause.answer.span for pause in self.pauses if pause.answer]
+        self._acting = self._actions()
+        self._names_of_actions = set(spec.actions)
         self._note_what_is_missing()
         for *_, happen in sorted(self._events(), key=lambda event: event[:2]):
             happen()
@@ -39,7 +49,7 @@ class CaseHistory:
         case = self.case
         if case.lost:
             self.cannot_show |= {"reviews", "lost_actions"}
-        runs = [pause.answer.span for pause in self.pauses if pause.answer]
+        runs = self._resumed
         for span in case.spans:
             if span.raw.dropped:
                 self.cannot_show.add("reviews")
@@ -54,7 +64,7 @@ class CaseHistory:
         for span in self.case.spans:
             for call_id, value in span.answers() if span.raw.events else ():
                 events.append((span.run.start, 1, partial(self._answered, span, call_id, value)))
-        return events + [(span.start, 2, partial(self._acted, span)) for span in self._actions()]
+        return events + [(span.start, 2, partial(self._acted, span)) for span in self._acting]
 
     def _actions(self) -> list[AgentSpan]:
         """The tools that `actions` names. Any other step counts if it holds no such tool."""
@@ -89,7 +99,7 @@ class CaseHistory:
         proposal.pauses.append(pause)
         if answer := pause.answer:
             verdict, person = self._answers.verdict(value), self._answers.person(answer)
-            proposal.waits.append(Wait(answer.asked, answer.given, verdict, person))
+            proposal.waits.append(Wait(answer.asked, answer.given, verdict, person, pause))
 
     def _whole(self, pause: Pause) -> Proposal:
         """A second question in turn is about the same thing. One at the same time is not."""
@@ -98,8 +108,9 @@ class CaseHistory:
             in_turn = all(it.answer and it.answer.given <= pause.span.end for it in proposal.pauses)
             again = any(it.span.task == pause.span.task for it in proposal.pauses)
             is_over = proposal.waits and proposal.actions
-            # A yes lifts a no only if the same question was put again.
-            is_other = proposal.verdict == "rejected" and not _is_same(proposal.pauses[-1], pause)
+            # A yes lifts another answer only if the same question was put again.
+            is_open = proposal.waits and not proposal.waits[-1].is_yes
+            is_other = is_open and proposal.pauses[-1].question != pause.question
             if (in_turn or again) and not (is_over or is_other):
                 return proposal
         return self._new(call)
@@ -129,13 +140,17 @@ class CaseHistory:
         asked, calls = self._request_of(action), self._calls
         call = calls.deciding_for(asked.model) if asked else calls.deciding(action, action.start)
         own = self._of_request.get(id(asked.request)) if asked else None
+        wholes = in_branch(self._wholes(call), action)
         if asked and own and (own.pauses or own.waits):
             is_other = own.verdict == "approved" and differs(asked.request, action)
-            if is_other or _is_spent(own, action):
+            if is_other or _is_spent(own, action) or self._is_doubtful(own, action, wholes):
                 self.cannot_show.add("reviews")
                 own = self._new(call, asked.request)
-        elif whole := covering(self._wholes(call), action):
-            own = whole
+        elif whole := covering(wholes, action):
+            if self._is_doubtful(whole, action, wholes):
+                self.cannot_show.add("reviews")
+            else:
+                own = whole
         elif self._could_have_been_approved(call, action, asked):
             self.cannot_show.add("reviews")
         if own is None:
@@ -147,6 +162,22 @@ class CaseHistory:
             self.cannot_show.add("actions")
         else:
             own.actions.append(action)
+
+    def _is_doubtful(self, proposal: Proposal, action: AgentSpan, beside: list[Proposal]) -> bool:
+        asked = proposal.pauses[-1].span.end if proposal.pauses else 0
+        steps = [*(call for call in self.case.calls if call.kind != "model"), *self._acting]
+        to_come = self._names_of_actions - {it.name for it in steps}
+        to_come.update(it.name for it in steps if it.start >= asked)
+        return is_doubtful(proposal, action, beside, to_come, self._is_resumed(action))
+
+    def _is_resumed(self, step: AgentSpan) -> bool:
+        """Whether it is in a run that answered a pause, or that took one up where it failed."""
+        if any(_is_within(step, run) for run in self._resumed):
+            return True
+        spans = self.case.spans
+        tasks = {it.task for it in spans if it.run is step.run} - {""}
+        failed = (it for it in spans if it.failed and it.task in tasks)
+        return any(_is_within(it, run) for it in failed for run in self._resumed)
 
     def _could_have_been_approved(
         self, call: AgentSpan | None, action: AgentSpan, asked: Asked | None
@@ -231,8 +262,9 @@ class CaseHistory:
         return candidates[0] if candidates else None
 
 
-def _is_same(one: Pause, other: Pause) -> bool:
-    return (one.span.name, one.wording) == (other.span.name, other.wording)
+def _is_within(step: AgentSpan, run: AgentSpan) -> bool:
+    """A second instrumentor's spans have parents of their own, so only their times can tell."""
+    return run in step.ancestors or (run.raw.scope != step.raw.scope and _overlap(run, step))
 
 
 def _overlap(one: AgentSpan, other: AgentSpan) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from labtrust.lazy import cached_property
 from labtrust.rules.evidence import folded
 from labtrust.rules.oversight import VerdictKind, Verdicts
 from labtrust.sources.traces.case import TracedCase
@@ -29,11 +30,16 @@ class Pause:
     span: AgentSpan
     answer: Answer | None
 
-    @property
+    @cached_property
     def wording(self) -> str:
-        """Its question as plain text, without the id that each pause has."""
+        """What it asked, as plain text in lower case, without the id that each pause has."""
         marker, question = self.span.emitter.pause, self.span.question or ""
-        return plain(marker.id.sub("", question) if marker and marker.id else question)
+        return plain(marker.id.sub("", question) if marker and marker.id else question).lower()
+
+    @property
+    def question(self) -> tuple[str, str]:
+        """Equal for two pauses if one step put the same question again."""
+        return self.span.name, self.wording
 
 
 def find_pauses(case: TracedCase) -> list[Pause]:

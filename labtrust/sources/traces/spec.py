@@ -23,6 +23,8 @@ FIXES = {
     "verdict_unknown": f"Ask about each action in a pause, and capture the answer. {_SEE}",
     "action_unknown": "Name the tools in `actions`, and export every span of each session. For a "
     "case that is still waiting, set `review_within`.",
+    "outcome_unknown": "Under `evidence.traces`, set `outcome` to the field of the deciding "
+    "call's reply or tool arguments that says what was decided.",
     "excluded_field": "Keep that field out of the prompt. If it is used on purpose, `allow` it.",
     "no_ancestors": "Capture the deciding call's prompt.",
     "untyped_ancestor": "Capture the tool's output, or give the tool a type in `types`.",

@@ -59,6 +59,13 @@ class Session:
         }
         return self.span(name, "LLM", shown, **fields)
 
+    def requesting(self, tool, **arguments):
+        """A model call that asks for a tool."""
+        call = "llm.output_messages.0.message.tool_calls.0.tool_call"
+        asked = {f"{call}.function.name": tool, f"{call}.function.arguments": arguments}
+        self.model().spans[-1]["attributes"] += attributes(asked)
+        return self
+
     def ask(self, question="Go on?"):
         self.task = {"metadata": {"langgraph_checkpoint_ns": f"review:{next(_ids)}"}}
         raised = {

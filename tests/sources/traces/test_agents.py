@@ -90,6 +90,28 @@ def draft_the_letter(state):
     return decide(state)
 
 
+def send_in_a_fresh_run():
+    run_graph(graph_of(decide, review), True)
+    run_graph(graph_of(send))
+
+
+def go_on_after_a_crash():
+    errors = [ConnectionError()]
+
+    def print_out(state):
+        if errors:
+            raise errors.pop()
+
+    graph = graph_of(decide, review, print_out, send)
+    with pytest.raises(ConnectionError):
+        run_graph(graph, True)
+    graph.invoke(None, {"configurable": {"thread_id": "A-7"}})
+
+
+def archive(state):
+    interrupt("Archive the case?")
+
+
 LOOK, SEND, CLOSE, FETCH = (
     ["credit_bureau"],
     ["send_letter"],
@@ -116,6 +138,9 @@ LANGGRAPH = {
     "asked before deciding": (chained(review, decide, send), "unproven pass"),
     "two approvers": (chained(decide, review, second_review, send, answers=[True, "ok"]), "pass pass"),
     "the second says no": (chained(decide, review, second_review, send, answers=[True, "no"]), "fail pass"),
+    "a no in words, then another question": (chained(decide, review, archive, send, answers=["not yet", True]), "unproven pass"),
+    "sent in a fresh run": (send_in_a_fresh_run, "unproven pass"),
+    "taken up after a crash": (go_on_after_a_crash, "pass pass"),
     "the node that asks decides again alike": (chained(decide_and_ask, send), "pass pass"),
     "the node that asks decides anew": (chained(decide_anew_and_ask, send), "unproven pass"),
     "a model call after the yes": (chained(decide, review, draft_the_letter, send), "unproven pass"),

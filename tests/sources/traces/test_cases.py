@@ -97,15 +97,66 @@ def test_each_action_may_have_a_pause_of_its_own():
     assert oversight(Session().decided().sent().sent(False)) == "fail acted_against_verdict"
 
 
-def test_a_yes_lifts_a_no_only_if_it_is_about_the_same_thing():
-    def no_then_yes(first, second):
-        return oversight(Session().decided().ask(first).answer(False).ask(second).answer().tool("send_letter"))  # fmt: skip
+UNSURE = "unproven verdict_unknown"
+TWO_QUESTIONS = [
+    ("Send it?", "Send it?", "pass"),
+    ("First officer?", "Second officer?", UNSURE),
+    ("Officer 1: send_letter?", "Officer 2: send_letter?", UNSURE),
+    ("Send the letter?", "Archive A-7?", UNSURE),
+    ("Add a leaflet?", "Run send_letter?", "pass"),
+    ("Write about A-6?", "Write about A-7?", "pass"),
+    ("send_letter for A-6, by post?", "send_letter for A-7, by hand?", "pass"),
+]
 
-    assert no_then_yes("Send it?", "Send it?") == "pass"
-    assert no_then_yes("First officer?", "Second officer?") == "unproven verdict_unknown"
-    assert no_then_yes("Officer 1: send_letter?", "Officer 2: send_letter?").startswith("unproven")
-    assert no_then_yes("Run pay_out?", "Run send_letter?") == "pass"
-    assert no_then_yes("Write about A-6?", "Write about A-7?") == "pass"
+
+def proposed(as_request):
+    return Session().run().requesting("send_letter") if as_request else Session().decided()
+
+
+@pytest.mark.parametrize("as_request", [False, True], ids=["reply", "tool call"])
+@pytest.mark.parametrize("refusal", [False, "Hold it until I have rung her"])
+@pytest.mark.parametrize(("first", "second", "expected"), TWO_QUESTIONS)
+def test_a_yes_lifts_another_answer_only_if_it_is_about_the_same_thing(
+    first, second, expected, refusal, as_request
+):
+    session = proposed(as_request).ask(first).answer(refusal).ask(second).answer()
+    assert oversight(session.tool("send_letter")) == expected
+
+
+def test_a_no_stands_until_its_own_question_is_put_again():
+    def asked(*answers):
+        session = Session().decided()
+        for question, answer in answers:
+            session.ask(question).answer(answer)
+        return oversight(session.tool("send_letter"))
+
+    assert asked(("Risk?", "too high"), ("Legal?", True), ("Risk?", True)) == "pass"
+    assert asked(("Risk?", "too high"), ("Legal?", False), ("Legal?", True)) == UNSURE
+    assert asked(("Risk?", True), ("Legal?", "not like this")) == UNSURE
+
+
+@pytest.mark.parametrize("as_request", [False, True], ids=["reply", "tool call"])
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [("Go on?", UNSURE), ("Archive A-7?", UNSURE), ("Run send_letter tonight?", "pass")],
+)
+def test_a_yes_covers_an_action_in_a_fresh_run_only_if_it_named_the_tool(
+    question, expected, as_request
+):
+    session = proposed(as_request).ask(question).answer().run().tool("send_letter")
+    assert oversight(session) == expected
+
+
+def test_a_yes_about_one_tool_does_not_cover_another():
+    def after(question, *tools):
+        session = Session().decided().ask(question).answer()
+        for tool in tools:
+            session.tool(tool)
+        return oversight(session, actions=["send_letter", "pay_out"])
+
+    assert after("Run pay_out?", "send_letter") == UNSURE
+    assert after("Run get_references?", "get_references", "send_letter").endswith("verdict_unknown")
+    assert after("credit_bureau gave 701. Go on?", "send_letter") == "pass"
 
 
 def test_a_question_before_any_decision_is_not_about_one():
@@ -403,8 +454,7 @@ def test_a_long_conversation_is_read_in_linear_space():
 
 
 def test_every_reworded_fix_is_for_a_code_that_exists():
-    codes = {**registry.find("temporal_oversight").codes, **registry.find("negative_proof").codes}
-    assert FIXES.keys() <= codes.keys()
+    assert FIXES.keys() <= {code for name in registry.SHIPPED for code in registry.find(name).codes}
 
 
 def test_tables_join_by_the_id_of_the_case():
