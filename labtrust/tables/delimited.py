@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from labtrust.errors import InputError
 from labtrust.files import MIB
 from labtrust.tables.database import ScratchDatabase, quoted
 from labtrust.tables.header import MAX_TITLE_ROWS, FileRow, find_header, named_in
+from labtrust.tables.stray_quotes import swallowed_lines
 from labtrust.tables.table import (
     MAX_ROW_BYTES,
     Chosen,
@@ -49,6 +51,7 @@ class DelimitedReader(TableReader):
         self._header = header
         self._width = _width(header, tops[self._separator])
         super().__init__(name, header.cells, header.number)
+        self._refuse_swallowed_rows(header)
 
     def _text(self) -> io.TextIOWrapper:
         """Decoded as it is read, with every kind of line ending as one."""
@@ -108,7 +111,26 @@ class DelimitedReader(TableReader):
                     where = f"put quotes round a value that holds {self._separator!r}"
                 cause = f"expected {self._width} values, found {found}; {where}"
                 raise InputError(cause, self.name, line.number)
+            if "\n" in "".join(line.cells):
+                self._refuse_swallowed_rows(line)
             yield line if found >= named else FileRow(line.number, [*line.cells, *[""] * named])
+
+    def _refuse_swallowed_rows(self, line: FileRow) -> None:
+        is_header = line is self._header
+        if more := swallowed_lines(line.cells, self._separator, self._is_padded, is_header):
+            raise InputError(
+                f"a quote opens a cell that runs to row {line.number + more}, and its lines look "
+                "like rows; remove the stray quotes, or if it is one note, save the table as xlsx",
+                self.name,
+                line.number,
+            )
+
+    @cached_property
+    def _is_padded(self) -> bool:
+        """Whether the header, or the row below it, has a space after each separator."""
+        mark = self._separator
+        top = islice(self._text(), self._header.number - 1, self._header.number + 1)
+        return any(0 < line.count(f"{mark} ") == line.count(mark) for line in top)
 
     def _quickly(self, database: ScratchDatabase, chosen: Chosen) -> str | None:
         """Let DuckDB parse a large file, and keep that only if each line became one whole row."""

@@ -4,202 +4,128 @@ A time keeps what it said and gains nothing: one with no zone has none afterward
 gives its table one, and a date with no time of day stays a date.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, tzinfo
+from typing import NamedTuple
 
 from labtrust.errors import InputError
-from labtrust.tables.database import ScratchDatabase, quoted, quoted_list
-from labtrust.tables.dates import order_in, readings
+from labtrust.tables.database import ScratchDatabase, quoted_list
 from labtrust.tables.header import FileRow
-from labtrust.tables.table import ERROR_VALUES, NOTHING, load_lines
+from labtrust.tables.table import load_lines
+from labtrust.tables.time_spellings import NO_TIME, as_iso
+from labtrust.tables.zones import named_offset, offset_in
 
-MAX_DAYS = 200_000
-_ISO = r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?(Z|[+-](0\d|1[0-4]):[0-5]\d)?"
-_CLOCK = (
-    r"^(.*?)(?:t|,? +|,? at )(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?"
-    r" ?(z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?(?: utc)?$"
-)
-_CLOCK_PARTS = ["day", "hour", "minute", "second", "half", "utc", "sign", "hours", "minutes"]
-_NO_TIME = NOTHING | {"na", "0000-00-00", "0000-00-00 00:00:00"}
+CLOCK = "_clock"
+"""Where a time of day has a column of its own, its SQL name is that of its date with this added."""
+
 _PLACEHOLDERS = ("0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01", "1970-01-01")
 """The days that databases put in a column that cannot be empty."""
 _MIDNIGHT = r".{0,10}|.{11}00:00:00(\.0+)?([Z+-].*)?"
-_REWRITES = {
-    r"[\s\x{a0}\x{202f}]+": " ",
-    r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)(z?)$": r"\1 \2:\3:\4\5",  # 20270125T140500Z
-    r" (\d\d?)\.(\d\d)\.(\d\d(?:\.\d+)?(?: [ap]m.*| [+-].*)?)$": r" \1:\2:\3",  # Oracle's 14.05.00
-    r"(z|[+-]\d\d:?\d\d) ?[\[(][^\d]+[\])]$": r"\1",  # a zone's name after its offset
-}
-_TO_SECONDS = "'%Y-%m-%dT%H:%M:%S'"
-_FIX = 'add `date_format` to the spec\'s `evidence`, such as "%d/%m/%Y %H:%M"'
 
 
-def normalise_times(
-    database: ScratchDatabase,
-    table: str,
-    columns: Mapping[str, str],
-    file: str,
-    date_format: str | None,
-    zone: tzinfo | None = None,
-) -> None:
-    """`columns` maps each SQL name to the header's. They are one file's, so share one order."""
-    if not columns:
-        return
-    cells = database.new_name()
-    odd = " UNION ALL ".join(
-        f"SELECT line, {number}::TINYINT AS col, {sql} AS cell FROM {table} WHERE {sql} <> '' "
-        f"AND NOT (regexp_full_match({sql}, '{_ISO}') "
-        f"AND try_cast(replace({sql}, 'Z', '') AS TIMESTAMP) IS NOT NULL)"
-        for number, sql in enumerate(f'"{name}"' for name in columns)
-    )
-    database.run(f"CREATE TABLE {cells} AS SELECT *, NULL::VARCHAR AS iso FROM ({odd})")
-    if database.first(f"FROM {cells}"):
-        _Times(database, cells, list(columns.values()), file).read(date_format)
-        for number, name in enumerate(columns):
-            database.run(
-                f'UPDATE {table} SET "{name}" = iso FROM {cells} '
-                f"WHERE col = {number} AND {cells}.line = {table}.line"
+class TimeRules(NamedTuple):
+    date_format: str | None = None
+    zone: tzinfo | None = None
+    """The table's own zone, whose offset each time that names none is given."""
+    home: tzinfo | None = None
+    """The zone that says what an ambiguous abbreviation, such as CST, means."""
+
+
+class TimeColumns:
+    """One file's columns of times. `headers` gives each one's header, or those of its two parts."""
+
+    def __init__(
+        self, database: ScratchDatabase, table: str, file: str, headers: Mapping[str, Sequence[str]]
+    ) -> None:
+        self._database, self._table, self._file, self._headers = database, table, file, headers
+
+    def normalise(self, rules: TimeRules) -> None:
+        self._read(self._headers, 0, rules.date_format)
+        for name in self._headers:
+            cell = f'"{name}"'
+            placeholder = f"left({cell}, 10) IN {quoted_list(_PLACEHOLDERS)} AND {_midnight(cell)}"
+            self._set(name, "''", f"{placeholder} OR {cell} >= '9999'")
+        split = [name for name, headers in self._headers.items() if len(headers) == 2]
+        for name in split:
+            self._add_clock(name)
+        self._read(split, 1, None)
+        if {"start", "end"} <= {*split} and self._headers["start"][0] == self._headers["end"][0]:
+            self._end_next_day("start", "end")
+        for name in self._headers:
+            self._add_offsets(name, rules)
+            # Many tools can only write a date as its midnight.
+            if not self._first_line(f"""NOT {_midnight(f'"{name}"')}"""):
+                self._set(name, f'left("{name}", 10)')
+
+    def _end_next_day(self, start: str, end: str) -> None:
+        """With one date for both, 23:55 to 00:05 ends on the next day. 10:30 to 10:20 does not."""
+        began, ended = (f'try_cast(left("{name}", 19) AS TIMESTAMP)' for name in (start, end))
+        tomorrow = f"""strftime({ended} + INTERVAL 1 DAY, '%Y-%m-%d') || "{end}"[11:]"""
+        self._set(end, tomorrow, f'length("{end}") > 10 AND {ended} + INTERVAL 12 HOUR < {began}')
+
+    def _read(self, names: Iterable[str], part: int, date_format: str | None) -> None:
+        headers = {name: self._headers[name][part] for name in names}
+        as_iso(self._database, self._table, headers, self._file, date_format)
+
+    def _add_clock(self, name: str) -> None:
+        day, clock = f'"{name}"', f'"{name}{CLOCK}"'
+        day_header, clock_header = self._headers[name]
+        timed = f"lower({clock}) NOT IN {quoted_list(NO_TIME)}"
+        if line := self._first_line(f"NOT {_midnight(day)}"):
+            raise self._error(day_header, "expected a date with no time of day", line)
+        if line := self._first_line(f"{day} = '' AND {timed}"):
+            raise self._error(
+                day_header, f"expected the date of the time in {clock_header!r}", line
             )
-    database.run(f"DROP TABLE {cells}")
-    for name, header in columns.items():
+        # A spreadsheet stores a time of day as a share of a day, or as one in 1899.
+        seconds = f"least(round(replace({clock}, ',', '.')::DOUBLE * 86400), 86399)"
+        written = (
+            rf"CASE WHEN regexp_full_match({clock}, '0([.,]\d+)?') "
+            f"THEN (TIME '00:00:00' + to_seconds({seconds}))::VARCHAR "
+            rf"WHEN regexp_full_match({clock}, '\d{{4}}(\d\d)?') "
+            f"THEN concat_ws(':', {clock}[1:2], {clock}[3:4], nullif({clock}[5:6], '')) "
+            rf"ELSE regexp_replace({clock}, '^[\d/.-]*(1899|1900|1970)[\d/.-]*[T ]', '') END"
+        )
+        self._set(name, f"left({day}, 10) || if({timed}, 'T' || {written}, '')")
+        self._database.run(f"ALTER TABLE {self._table} DROP COLUMN {clock}")
+
+    def _add_offsets(self, name: str, rules: TimeRules) -> None:
+        """Python looks up each hour of each zone once, however many rows are in it."""
         cell = f'"{name}"'
-        midnight = f"regexp_full_match({cell}, '{_MIDNIGHT}')"
-        placeholder = f"left({cell}, 10) IN {quoted_list(_PLACEHOLDERS)} AND {midnight}"
-        database.run(f"UPDATE {table} SET {cell} = '' WHERE {placeholder} OR {cell} >= '9999'")
-        # Many tools can only write a date as its midnight.
-        if not database.first(f"FROM {table} WHERE NOT {midnight}"):
-            database.run(f"UPDATE {table} SET {cell} = left({cell}, 10)")
-        if zone and (line := _add_offsets(database, table, cell, zone)):
-            cause = f"the clocks of {zone} changed in this hour, so the time needs its offset"
-            raise InputError(f"column {header!r}: {cause}", file, line)
-
-
-def _add_offsets(database: ScratchDatabase, table: str, cell: str, zone: tzinfo) -> int | None:
-    """Give the zone's offset to each time that has none, or else the line of one that has two."""
-    local = f"regexp_full_match({cell}, '.{{11}}[0-9:.]+')"
-    hours = f"SELECT left({cell}, 13), min(line) FROM {table} WHERE {local} GROUP BY 1 ORDER BY 2"
-    offsets = []
-    for hour, line in database.all(hours):
-        first = datetime.fromisoformat(hour).replace(tzinfo=zone)
-        moments = (first.replace(minute=minute, fold=f) for minute in (0, 59) for f in (0, 1))
-        if len({moment.utcoffset() for moment in moments}) > 1:
-            return int(line)
-        offsets.append(FileRow(0, [hour, first.isoformat()[19:25]]))
-    known = load_lines(database, offsets, {"local_hour": 0, "its_offset": 1}, "")
-    database.run(
-        f"UPDATE {table} SET {cell} = {cell} || its_offset FROM {known} "
-        f"WHERE {local} AND left({cell}, 13) = local_hour; DROP TABLE {known}"
-    )
-    return None
-
-
-class _Times:
-    """Fills in `iso` for the cells that are not ISO already, one spelling after another."""
-
-    def __init__(self, database: ScratchDatabase, cells: str, names: list[str], file: str) -> None:
-        self._database, self._cells, self._names, self._file = database, cells, names, file
-
-    def read(self, date_format: str | None) -> None:
-        self._fill("''", f"lower(cell) IN {quoted_list(_NO_TIME)}")
-        if date_format:
-            self._as_formatted(date_format)
-        self._as_numbers()
-        self._as_written(date_format and order_in(date_format))
-        unread = f"SELECT line, col, cell FROM {self._cells} WHERE iso IS NULL ORDER BY ALL"
-        if first := self._database.first(unread):
-            *place, cell = first
-            if cell.lower() in ERROR_VALUES:
-                cause = f"a formula has no result ({cell}); recalculate or correct it, and save"
-                raise self._error(cause, *place)
-            # The cell is not shown: if the wrong column was named, it is someone's data.
-            cause = "expected a date, or a date and a time with no zone or a numeric one"
-            raise self._error(f"{cause}; correct the cell, or {_FIX}", *place)
-
-    def _fill(self, value: str, where: str = "true") -> None:
-        self._database.run(f"UPDATE {self._cells} SET iso = {value} WHERE iso IS NULL AND {where}")
-
-    def _error(self, cause: str, line: int, column: int) -> InputError:
-        return InputError(f"column {self._names[column]!r}: {cause}", self._file, line)
-
-    def _as_formatted(self, date_format: str) -> None:
-        import duckdb
-
-        has = date_format.replace("%-", "%").__contains__
-        written = "%Y-%m-%d" + "T%H:%M:%S" * (has("%H") or has("%I")) + ".%f" * has("%f")
-        written += "+00:00" * (has("%z") and "T" in written)
-        time = f"try_strptime(cell, {quoted(date_format)})"
-        try:
-            # %Y also takes a year of two digits, as one in the first century.
-            self._fill(
-                f"strftime({time}, '{written}')", f"year({time}) >= 1000 AND {not has('%Z')}"
+        named = f"{cell}[12:] LIKE '% %'"
+        local = f"{named} OR regexp_full_match({cell}, '.{{11}}[0-9:.]+')" if rules.zone else named
+        hour, zone = f"left({cell}, 13)", f"split_part({cell}[12:], ' ', 2)"
+        query = f"SELECT {hour}, {zone}, min(line) FROM {self._table} WHERE {local} GROUP BY 1, 2"
+        offsets = []
+        for written, its_zone, line in self._database.all(f"{query} ORDER BY 3"):
+            time = datetime.fromisoformat(written)
+            try:
+                if rules.zone and not its_zone:
+                    offset = offset_in(rules.zone, time)
+                else:
+                    offset = named_offset(its_zone, time, rules.home)
+            except InputError as error:
+                raise self._error(self._headers[name][-1], error.cause, line) from error
+            offsets.append(FileRow(0, [written, its_zone, offset]))
+        if offsets:
+            known = load_lines(self._database, offsets, {"h": 0, "z": 1, "its_offset": 2}, "")
+            bare = f"{cell}[:11] || split_part({cell}[12:], ' ', 1)"
+            self._database.run(
+                f"UPDATE {self._table} SET {cell} = {bare} || its_offset FROM {known} "
+                f"WHERE ({local}) AND {hour} = h AND {zone} = z; DROP TABLE {known}"
             )
-        except duckdb.Error as error:
-            raise InputError(f"date_format: {date_format!r} is not a strptime format") from error
 
-    def _as_numbers(self) -> None:
-        """Excel counts days from 1899, and Unix seconds from 1970. Their ranges do not overlap."""
-        number = "try_cast(replace(cell, ',', '.') AS DOUBLE)"
-        day = r"regexp_full_match(cell, '[2-7]\d{4}([.,]\d+)?')"
-        time = f"TIMESTAMP '1899-12-30' + to_seconds(round({number} * 86400))"
-        self._fill(f"strftime({time}, {_TO_SECONDS})", day)
-        micros = r"rpad(replace(cell, '.', ''), 16, '0')::BIGINT"
-        self._fill(
-            f"strftime(make_timestamp({micros}), '%Y-%m-%dT%H:%M:%S.%f+00:00')",
-            r"regexp_full_match(cell, '1\d{9}(\.\d+|(\d{3}){0,3})')",
+    def _set(self, name: str, value: str, where: str = "true") -> None:
+        self._database.run(f'UPDATE {self._table} SET "{name}" = {value} WHERE {where}')
+
+    def _first_line(self, where: str) -> int | None:
+        return next(
+            iter(self._database.first(f"SELECT line FROM {self._table} WHERE {where}")), None
         )
 
-    def _as_written(self, order: str | None) -> None:
-        """SQL reads the clocks. The days are few, however many the rows, so Python reads those."""
-        database, split = self._database, self._database.new_name()
-        plain = "lower(cell)"
-        for odd, usual in _REWRITES.items():
-            plain = f"regexp_replace({plain}, '{odd}', '{usual}', 'g')"
-        database.run(
-            f"CREATE TABLE {split} AS SELECT line, col, if(p.hour = '', plain, p.day) AS day, "
-            f"{_CLOCK_AS_ISO} AS clock FROM (SELECT line, col, {plain} AS plain, "
-            f"regexp_extract(plain, '{_CLOCK}', {_CLOCK_PARTS}) AS p "
-            f"FROM {self._cells} WHERE iso IS NULL AND length(cell) < 100)"
-        )
-        found = database.all(
-            f"SELECT day, min((line, col)) AS place FROM {split} GROUP BY day "
-            f"ORDER BY place LIMIT {MAX_DAYS}"
-        )
-        days = load_lines(database, self._days(dict(found), order), {"day": 0, "date": 1}, "")
-        database.run(
-            f"UPDATE {self._cells} c SET iso = date || clock FROM {split} s "
-            f"JOIN {days} USING (day) WHERE c.line = s.line AND c.col = s.col;"
-            f"DROP TABLE {split}; DROP TABLE {days}"
-        )
-
-    def _days(self, places: Mapping[str, tuple[int, int]], order: str | None) -> list[FileRow]:
-        """One date such as 25/01/2027 settles the order for all the file's dates."""
-        possible = {text: found for text in places if (found := readings(text))}
-        orders = {order} if order else {"dmy", "mdy", "ymd"}
-        for text, found in possible.items():
-            if "" not in found and not (orders := orders & found.keys()):
-                other = "`date_format`" if order else "the dates above it"
-                cause = f"{text!r} does not have its day and month in the order of {other}"
-                raise self._error(cause, *places[text])
-        days = []
-        for text, found in possible.items():
-            first, *others = sorted({day for its, day in found.items() if its in {"", *orders}})
-            if others:
-                cause = f"{text!r} could be {first:%d %B %Y} or {others[0]:%d %B %Y}; {_FIX}"
-                raise self._error(cause, *places[text])
-            days.append(FileRow(0, [text, first.isoformat()]))
-        return days
+    def _error(self, header: str, cause: str, line: int) -> InputError:
+        return InputError(f"column {header!r}: {cause}", self._file, line)
 
 
-_CLOCK_AS_ISO = """CASE
-    WHEN p.hour = '' THEN ''
-    WHEN p.hour::INT <= if(p.half = '', 23, 12) AND p.minute < '60' AND p.second < '60'
-        AND lpad(p.hours, 2, '0') < '15' AND p.minutes < '60'
-    THEN printf('T%02d:%s:%s%s',
-        CASE p.half WHEN '' THEN p.hour::INT WHEN 'a' THEN p.hour::INT % 12
-            ELSE p.hour::INT % 12 + 12 END,
-        p.minute,
-        if(p.second = '', '00', left(replace(p.second, ',', '.'), 9)),
-        CASE WHEN p.sign <> ''
-            THEN p.sign || lpad(p.hours, 2, '0') || ':' || lpad(p.minutes, 2, '0')
-            WHEN p.utc <> '' THEN '+00:00' ELSE '' END)
-    END"""
+def _midnight(cell: str) -> str:
+    return f"regexp_full_match({cell}, '{_MIDNIGHT}')"

@@ -111,3 +111,19 @@ def test_it_suggests_excels_encoding():
     Path("out.csv").write_text("id,outcome,Loan £\n1,refusé,5\n", encoding="cp1252")
     assert "Put this right" not in labtrust("init", "out.csv").output
     assert "encoding: windows-1252  # guess" in SPEC.read_text()
+
+
+def test_it_joins_each_time_of_day_to_its_date():
+    evidence, _ = guessed(
+        out="id,outcome,Decision Date,Decision Time,Sent Time,Sent Date\n"
+        "1,decline,25/01/2025,23:30,09:00,26/01/2025\n",
+        reviews="id,officer,Date,From,To,verdict\n1,Jo,25/01/2025,23:55,00:05,approved\n",
+    )
+    assert evidence["decisions"]["at"] == ["Decision Date", "Decision Time"]
+    assert evidence["decisions"]["acted_at"] == ["Sent Date", "Sent Time"]
+    assert [evidence["reviews"][key] for key in ("start", "end")] == [
+        ["Date", "From"],
+        ["Date", "To"],
+    ]
+    findings = validate(SPEC).scenarios[0].checks["temporal_oversight"].findings
+    assert {finding.code for finding in findings} == {"source_unknown"}

@@ -112,6 +112,41 @@ def test_a_mistake_is_named_with_its_place(database, text, message):
     assert message in str(refused.value)
 
 
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ('id,outcome,note\nA1,no,"see file\nA2,yes,ok\nA3,no,5 ft 2"\nA4,no,\n', "2: .* row 4"),
+        ('id,outcome,note\nA1,no,x\nA2,yes,"\nB-3,no,"\n', "3: .* row 4"),  # ditto marks
+        ('id;note;outcome\n1;"a;no\n\n2;b";yes\n', "2: .* row 4"),
+        ('note,id,outcome\n"a,1,no\nb",2,yes\n', "2: .* row 3"),
+        ('id, outcome, note\n1, no, "a\n2, yes, b"\n', "2: .* row 3"),
+        ('id,outcome,note\nann,no,"a\nbo,yes,b"\n', "2: .* row 3"),
+        ('id,outcome,"note\n1,no,a"\n2,no,b\n', "1: .* row 2"),
+    ],
+)
+def test_rows_between_two_stray_quotes_are_not_lost(database, text, place):
+    with pytest.raises(InputError, match=rf"t\.csv:{place}, and its lines look like rows"):
+        loaded(database, text)
+
+
+@pytest.mark.parametrize("column", range(3))
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Called him.\nIncome, rent, and debts checked",
+        "1, 2, and 3 done\n4, 5, and 6 to do",
+        "Income 4,200 and rent 1,100\nDebts 3,000 and savings 9,000",
+        '{\n "a": 1,\n "b": [1, 2, 3]\n}',
+        "Flat 2\nHigh St,Leeds,UK",
+    ],
+)
+def test_a_note_of_several_lines_is_one_cell(note, column):
+    rows = [["id", "outcome"], ["A1", "no"], ["A2", "yes"]]
+    for row, cell in zip(rows, ["Note\n(if any)", note, ""], strict=True):
+        row.insert(column, cell)
+    assert read_column(as_csv(rows), "t.csv", "id") == ["A1", "A2"]
+
+
 def test_a_file_with_no_header_shows_none_of_its_values():
     with pytest.raises(InputError) as refused:
         read_column(b"Ada Lovelace,approve\nAlan Turing,decline\n", "t.csv", "id")

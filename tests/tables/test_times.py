@@ -1,6 +1,8 @@
 import random
 from contextlib import closing, suppress
 from datetime import datetime
+from itertools import count
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -8,15 +10,19 @@ from labtrust.errors import InputError
 from labtrust.tables.database import ScratchDatabase
 from labtrust.tables.header import FileRow
 from labtrust.tables.table import load_lines
-from labtrust.tables.times import normalise_times
+from labtrust.tables.times import TimeColumns, TimeRules
 
 
 @pytest.fixture(scope="module")
 def read():
-    def times(*cells, date_format=None):
-        lines = [FileRow(number, [cell]) for number, cell in enumerate(cells, 2)]
-        table = load_lines(database, lines, {"at": 0}, "t.csv")
-        normalise_times(database, table, {"at": "Decided"}, "t.csv", date_format)
+    def times(*cells, date_format=None, home=None):
+        """A cell may be a pair: a date and a time of day."""
+        rows = [[cell] if isinstance(cell, str) else cell for cell in cells]
+        parts = len(rows[0])
+        chosen = dict(list({"at": 0, "at_clock": 1}.items())[:parts])
+        table = load_lines(database, map(FileRow, count(2), rows), chosen, "t.csv")
+        columns = TimeColumns(database, table, "t.csv", {"at": ["Decided", "Time"][:parts]})
+        columns.normalise(TimeRules(date_format, home=home and ZoneInfo(home)))
         return [cell for (cell,) in database.all(f'SELECT "at" FROM {table}')]
 
     with closing(ScratchDatabase()) as database:
@@ -34,6 +40,14 @@ IN_UTC = [
     *("Mon, 25 Jan 2027 14:05:00 GMT", "2027-01-25 19:35 UTC+5:30", "1800885900", "1800885900000"),
     *("20270125T140500Z", "2027-01-25T15:05+01:00[Europe/Paris]"),
     "Mon Jan 25 2027 09:05:00 GMT-0500 (Eastern Standard Time)",
+    *("2027-01-25 15:05 CET", "25.01.2027 15:05 Uhr CET", "1/25/2027 9:05 AM EST"),
+    *(
+        "2027-01-25 14:05 Europe/London",
+        "2027-01-25 09:05 America/New_York",
+        "2027-01-25 14:05 UTC",
+    ),
+    *("2027-01-25T23:05:00[Asia/Tokyo]", "2027-01-25 14:05 (UTC)", "Mon Jan 25 15:05:00 CET 2027"),
+    "2027-01-25 15:05:00 +0100 CET",
 ]
 
 
@@ -80,7 +94,11 @@ def test_the_order_comes_from_the_other_dates_or_from_the_spec(read):
         ("01/13/2027", "%d/%m/%Y", "'01/13/2027' does not have its day and month in the order of"),
         ("2027-02-30T10:00:00", None, "expected a date"),
         ("2027-02-03 25:00", None, "expected a date"),
-        ("2027-02-03 10:00 CST", None, "expected a date"),
+        ("2027-02-03 10:00 IST", None, "IST could be +02:00 or +05:30; give the `timezone`"),
+        ("2027-07-03 10:00 CET", None, "on that day, most places that use CET had changed"),
+        ("2027-02-03 10:00 Ada", None, "the time's zone is unknown"),
+        ("2027-10-31 02:30 Europe/Paris", None, "the clocks of Europe/Paris changed in this hour"),
+        ("10:00", None, "this is only a time of day; name the column of dates too"),
         ("Ada Lovelace", None, "expected a date"),
     ],
 )
@@ -89,6 +107,35 @@ def test_a_doubtful_time_is_refused_with_its_place(read, cell, date_format, mess
         read("2027-01-01", cell, date_format=date_format)
     assert str(refused.value).startswith(f"t.csv:3: column 'Decided': {message}")
     assert "Ada" not in str(refused.value)
+
+
+def test_an_abbreviation_is_read_by_the_day_and_the_specs_zone(read):
+    twice = read("2027-10-31 02:30 CEST", "2027-10-31 02:30 CET", "2027-07-01 10:00 BST")
+    assert [cell[19:] for cell in twice] == ["+02:00", "+01:00", "+01:00"]
+    assert read("2027-02-03 10:00 CST", home="America/Chicago") == ["2027-02-03T10:00:00-06:00"]
+    all_year = read("2027-07-03 10:00 CET", date_format="%Y-%m-%d %H:%M CET")
+    assert all_year == ["2027-07-03T10:00:00"]
+
+
+def test_a_date_and_a_time_of_day_may_have_a_column_each(read):
+    days = ["25/01/2027", "2027-01-25T00:00:00", "46412", "25 Jan 2027", "20270125"]
+    clocks = ["14:05", "2:05:00 PM", "0.586805556", "1405", "1899-12-31T14:05:00"]
+    assert set(read(*zip(days, clocks, strict=True))) == {"2027-01-25T14:05:00"}
+    gaps = [("2027-01-25", "15:05 CET"), ("2027-01-26", "n/a"), ("", ""), ("1900-01-01", "")]
+    assert read(*gaps) == ["2027-01-25T15:05:00+01:00", "2027-01-26", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (("", "10:00"), "'Decided': expected the date of the time in 'Time'"),
+        (("2027-01-24 23:00", "10:00"), "'Decided': expected a date with no time of day"),
+        (("2027-01-25", "9.30"), "'Time': expected a date or a time"),
+    ],
+)
+def test_a_date_and_a_time_that_do_not_fit_are_refused(read, cells, message):
+    with pytest.raises(InputError, match=f"t.csv:2: column {message}"):
+        read(cells)
 
 
 def test_two_orders_in_one_file_are_refused(read):

@@ -14,7 +14,8 @@ from labtrust.tables.workbook import sheets_with_rows
 
 SAMPLE_ROWS = 5000
 _CLOCK = re.compile(r"(?:t|,? +|,? at )\d\d?:\d\d.*")
-_ZONE = re.compile(r":\d\d.*(z|utc|gmt|[+-]\d\d?(:?\d\d)?)$|^1\d{9,}")
+_TIME_OF_DAY = re.compile(r"((1899|1900)-\d\d-\d\d[t ])?\d\d?:\d\d.*")
+_ZONE = re.compile(r":\d\d.*(z|[a-z]{3}|[+-]\d\d?(:?\d\d)?)[\])]?$|^1\d{9,}")
 _COUNTED_TIME = re.compile(r"4\d{4}[.,]\d+|1\d{9}(\.\d+|\d{3})?")
 
 
@@ -22,17 +23,21 @@ class Column(NamedTuple):
     name: str
     values: list[str]
     """The cells of the first rows that are not empty, in lower case."""
+    date: str | None = None
+    """For a column of times of day, the column of their dates."""
 
     @property
     def words(self) -> set[str]:
-        return words_in(self.name)
+        return words_in(f"{self.date or ''} {self.name}")
 
     @property
     def is_time(self) -> bool:
-        return bool(self.values) and all(
-            _COUNTED_TIME.fullmatch(value) or readings(_CLOCK.sub("", value))
-            for value in self.values[:20]
+        return bool(self.date) or self.looks(
+            lambda value: _COUNTED_TIME.fullmatch(value) or readings(_CLOCK.sub("", value))
         )
+
+    def looks(self, fits: Callable[[str], object]) -> bool:
+        return bool(self.values) and all(map(fits, self.values[:20]))
 
     @property
     def lacks_zone(self) -> bool:
@@ -66,10 +71,27 @@ def _columns(database: ScratchDatabase, table: TableReader) -> list[Column]:
     loaded = table.load(database, named)
     rows = database.all(f"SELECT * EXCLUDE (line) FROM {loaded} LIMIT {SAMPLE_ROWS}")
     database.run(f"DROP TABLE {loaded}")
-    return [
+    columns = [
         Column(table.columns[at], [c for row in rows if (c := row[n].lower()) not in NOTHING])
         for n, at in enumerate(named.values())
     ]
+    return _with_dates(columns)
+
+
+def _with_dates(columns: list[Column]) -> list[Column]:
+    """Joins each column of times of day to its dates: by name, or else the nearest before it."""
+    clocks = [at for at, column in enumerate(columns) if column.looks(_TIME_OF_DAY.fullmatch)]
+    dates = [
+        at
+        for at, column in enumerate(columns)
+        if column.looks(lambda value: readings(re.sub(r"[t ]00:00:00$", "", value)))
+    ]
+    for clock in clocks if dates else ():
+        own = columns[clock].words
+        fits = [(len(own & columns[at].words), at < clock, -abs(at - clock), at) for at in dates]
+        columns[clock] = columns[clock]._replace(date=columns[max(fits)[-1]].name)
+    joined = {column.date for column in columns}
+    return [column for column in columns if column.name not in joined]
 
 
 def best_named(

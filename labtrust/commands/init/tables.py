@@ -28,9 +28,9 @@ _OF_A_REVIEW = {"review", "reviewed", "reviewer", "officer", "human", "final", "
 _TIMES = {
     "acted_at": "acted sent notified letter executed released applied issued paid actioned",
     "at": "decided decision scored predicted at created timestamp time date",
-    "start": "start started opened open claimed began begin from",
-    "end": "end ended closed close finished completed resolved reviewed done at timestamp "
-    "time date",
+    "start": "start started opened open claimed began begin from in",
+    "end": "end ended closed close finished completed resolved reviewed done until to out at "
+    "timestamp time date",
 }
 _MISSING = {
     "at": "when the AI decided",
@@ -228,7 +228,9 @@ def _lines(key: str, guess: _Guess) -> list[str]:
     if guess.table.encoding:
         lines.append(f"  encoding: {guess.table.encoding}  # guess: the file is not UTF-8")
     for its, column in guess.keys.items():
-        if column:
+        if column and column.date:
+            lines.append(f"  {its}: [{_text(column.date)}, {_text(column.name)}]  # guess")
+        elif column:
             lines.append(f"  {its}: {_text(column.name)}" + "  # guess" * (column.name != its))
         elif its in _MISSING:
             lines.append(f"  # {its}: COLUMN  # {_MISSING[its]}")

@@ -9,13 +9,14 @@ from zoneinfo import ZoneInfo
 from labtrust.errors import InputError
 from labtrust.files import digest, read_bytes
 from labtrust.sources.detached import matching_files
+from labtrust.sources.location import EvidencePaths
 from labtrust.sources.tables.spec import InputsTable, TableFiles
 from labtrust.tables.database import ScratchDatabase
 from labtrust.tables.delimited import UndecodableError
 from labtrust.tables.header import column_key
 from labtrust.tables.reading import open_table
 from labtrust.tables.table import TableReader
-from labtrust.tables.times import normalise_times
+from labtrust.tables.times import CLOCK, TimeColumns, TimeRules
 
 TIMES = ("at", "acted_at", "start", "end")
 _NAMES_A_FIELD = ("feature", "feature_name", "field_name", "attribute", "variable", "key", "name")
@@ -62,7 +63,7 @@ def load(
     database: ScratchDatabase,
     root: Path,
     spec: TableFiles,
-    date_format: str | None,
+    evidence: EvidencePaths,
     *,
     whole: bool = False,
     taken: Sequence[Place] = (),
@@ -71,7 +72,11 @@ def load(
 
     A key never defaults to a column in `taken` or that another key names, since that has a use.
     """
-    loaded, zone = Loaded(""), ZoneInfo(spec.timezone) if spec.timezone else None
+    zone, home = (ZoneInfo(it) if it else None for it in (spec.timezone, evidence.timezone))
+    loaded, rules = (
+        Loaded(""),
+        TimeRules(spec.date_format or evidence.date_format, zone, zone or home),
+    )
     for number, (table, sha256) in enumerate(_opened(database, root, spec)):
         named = {key: table.position(column) for key, column in _keys(spec).items() if column}
         used = [column for *its, column in taken if its == [table.name, table.sheet]]
@@ -84,13 +89,17 @@ def load(
         others = {at: name for at, name in enumerate(table.columns) if at not in chosen.values()}
         for key, header in headers.items():
             if not loaded.column(header):
-                loaded.columns[header] = key
+                loaded.columns[header] = key.removesuffix(CLOCK)
         if whole:
             chosen |= _other_columns(loaded, others)
         part = table.load(database, chosen)
-        times = {key: header for key, header in headers.items() if key in TIMES}
-        normalise_times(database, part, times, table.name, spec.date_format or date_format, zone)
-        _append(database, loaded, part, number, list(chosen))
+        times = {
+            key: [headers[it] for it in (key, key + CLOCK) if it in headers]
+            for key in TIMES
+            if key in headers
+        }
+        TimeColumns(database, part, table.name, times).normalise(rules)
+        _append(database, loaded, part, number)
         names = []
         if isinstance(spec, InputsTable):
             # The id is not a field, but the column of fields' names might be one itself.
@@ -102,7 +111,12 @@ def load(
 
 
 def _keys(spec: TableFiles) -> dict[str, str | None]:
-    return {key: column for key, column in spec if key not in TableFiles.model_fields}
+    keys: dict[str, str | None] = {}
+    for key, named in spec:
+        if key not in TableFiles.model_fields:
+            columns = named if isinstance(named, list) else [named]
+            keys.update(zip((key, key + CLOCK), columns, strict=False))
+    return keys
 
 
 def _opened(
@@ -145,15 +159,13 @@ def _other_columns(loaded: Loaded, others: Mapping[int, str]) -> dict[str, int]:
     return chosen
 
 
-def _append(
-    database: ScratchDatabase, loaded: Loaded, part: str, number: int, names: list[str]
-) -> None:
+def _append(database: ScratchDatabase, loaded: Loaded, part: str, number: int) -> None:
     database.run(f"ALTER TABLE {part} ADD COLUMN file INTEGER DEFAULT {number}")
     if not loaded.sql:
         loaded.sql = part
         return
     present = {row[0] for row in database.all(f"DESCRIBE {loaded.sql}")}
-    for name in names:
+    for name, *_ in database.all(f"DESCRIBE {part}"):
         if name not in present:
             database.run(f"ALTER TABLE {loaded.sql} ADD COLUMN {name} VARCHAR")
     database.run(f"INSERT INTO {loaded.sql} BY NAME FROM {part}; DROP TABLE {part}")

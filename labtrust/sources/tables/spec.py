@@ -79,6 +79,8 @@ def _known_encoding(name: str) -> str:
 
 
 ZoneName = Annotated[str, AfterValidator(_known_zone)]
+TimeColumn = Annotated[Many[Text], Field(min_length=1, max_length=2)]
+"""One column, or that of the date and that of the time of day."""
 DateFormat = Annotated[Text, AfterValidator(_has_a_date)]
 
 
@@ -113,9 +115,9 @@ class CaseTable(TableFiles):
 class DecisionsTable(CaseTable):
     outcome: Text = "outcome"
     """What the AI decided."""
-    at: Text | None = None
+    at: TimeColumn | None = None
     """When it decided."""
-    acted_at: Text | None = None
+    acted_at: TimeColumn | None = None
     """When the decision was acted on. An empty cell means not yet."""
     truth: Text | None = None
     """What turned out to be right."""
@@ -130,8 +132,8 @@ class ReviewsTable(TableFiles):
     decision: Text = "decision"
     """The column of the reviewed decision's id."""
     reviewer: Text | None = None
-    start: Text | None = None
-    end: Text | None = None
+    start: TimeColumn | None = None
+    end: TimeColumn | None = None
     verdict: Text | None = None
     """Whether the reviewer approved, rejected or overrode the AI's output."""
     outcome: Text | None = None

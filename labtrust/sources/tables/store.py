@@ -60,7 +60,7 @@ class TableStore:
     def _load(self, spec: TableFiles | None, **how: Any) -> Loaded | None:
         if spec is None:
             return None
-        return load(self.database, self._root, spec, self._keys.date_format, **how)
+        return load(self.database, self._root, spec, self._keys, **how)
 
     def _tables(self) -> Iterator[Loaded]:
         return filter(None, (self.decisions, self.inputs, self.reviews, self.groups))
