@@ -1,21 +1,18 @@
 """Gates: thresholds, fixed in advance, on the mean of a metric over a condition's episodes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 from statistics import mean
-
-from pydantic import BaseModel, JsonValue
 
 from labtrust.audit.plan import Gate, Plan
 from labtrust.audit.record import CheckRecord
 from labtrust.documents import read_json
 from labtrust.errors import InputError
 from labtrust.findings import Code, Finding
+from labtrust.rules.lab.results import EpisodeResult, EpisodeResults, metric_value
 from labtrust.sources.episode_log import logged_results
 from labtrust.wording import counted
-
-Metrics = Mapping[str, JsonValue]
 
 CODES = {
     "gate_missed": Code(
@@ -37,26 +34,6 @@ CODES = {
         "error", "The condition's results cannot be read.", "Run the study again."
     ),
 }
-
-
-class EpisodeResult(BaseModel):
-    seed: int
-    metrics: dict[str, JsonValue]
-
-
-class EpisodeResults(BaseModel):
-    """The part of `results.json` that gates, tables and `outcome_hashes` rest on."""
-
-    episodes: list[EpisodeResult]
-
-
-def metric_value(metrics: Metrics, name: str) -> float | None:
-    """A metric as one number, or None. A dot reaches into a group."""
-    group, _, rest = name.partition(".")
-    value = metrics.get(group)
-    if rest:
-        return metric_value(value, rest) if isinstance(value, dict) else None
-    return float(value) if isinstance(value, int | float) else None
 
 
 def judge_gates(plan: Plan) -> dict[str, CheckRecord]:

@@ -29,7 +29,8 @@ def run_study(
     from shlex import quote
 
     from labtrust.commands.studies import simulate
-    from labtrust.study.spec import SMOKE_NOTE, read_study
+    from labtrust.study.manifest import SMOKE_NOTE
+    from labtrust.study.spec import read_study
     from labtrust.wording import counted
 
     study = read_study(spec, timing)

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from string import Template
+from typing import TYPE_CHECKING
 
-from labtrust.audit.gates import difference_from_log
-from labtrust.audit.plan import Plan
 from labtrust.audit.progress import with_progress
 from labtrust.errors import InputError, unknown
 from labtrust.files import write_file
@@ -14,8 +13,10 @@ from labtrust.runs.directory import RUN_FILE, read_plans, refuse_sealed, write_p
 from labtrust.study import layout
 from labtrust.study.manifest import Manifest
 from labtrust.study.results import Results
-from labtrust.study.runner import run_study
-from labtrust.study.spec import Study, read_study
+
+if TYPE_CHECKING:  # Drawing needs neither the simulator nor the checks.
+    from labtrust.audit.plan import Plan
+    from labtrust.study.spec import Study
 
 PROFILES = {"minimal": 2, "full": 4}
 """Episodes for each condition."""
@@ -38,13 +39,15 @@ expect:
 
 
 def simulate(
-    study: Study,
+    study: "Study",
     out_dir: Path,
     jobs: int | None = None,
     cluster: str | None = None,
     resume: bool = False,
 ) -> int:
     """Run a study into a directory of its own, and count the conditions that were simulated."""
+    from labtrust.study.runner import run_study
+
     _refuse_other_run(out_dir, layout.MANIFEST)
     plans = [study.plan(condition, out_dir.absolute()) for condition in study.conditions]
     # The plans come first, so that the audit of a killed run reports what it lacks.
@@ -86,6 +89,8 @@ def reproduce(
     profile: str, out_dir: Path | None, seed_base: int, jobs: int | None, resume: bool
 ) -> dict[Path, list[str]]:
     """Sweep trust and dual approval on two tasks, and draw both studies."""
+    from labtrust.study.spec import read_study
+
     profile = profile.casefold()
     if profile not in PROFILES:
         raise InputError(unknown("profile", profile, PROFILES))
@@ -104,8 +109,10 @@ def reproduce(
     return plot(out_dir, None, "light", pdf=False)
 
 
-def discrepancies(plans: Sequence[Plan]) -> Iterator[str]:
+def discrepancies(plans: Sequence["Plan"]) -> Iterator[str]:
     """Until a study is sealed, only its manifest, results and logs can vouch for one another."""
+    from labtrust.audit.gates import difference_from_log
+
     hashes: dict[Path, str | None] = {}
     for root in dict.fromkeys(plan.root for plan in plans if plan.results):
         manifest = Manifest.read(root)

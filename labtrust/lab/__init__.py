@@ -2,25 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-import gymnasium
-
-from labtrust.lab.environments import ENVIRONMENT_ID
+from labtrust.lab.environments.registration import register_with_gymnasium
 from labtrust.lazy import export_lazily
 
-gymnasium.register(ENVIRONMENT_ID, entry_point="labtrust.lab.environments.gymnasium_env:LabEnv")
+register_with_gymnasium()
 
 if TYPE_CHECKING:
+    from labtrust.lab.metric_definitions import METRICS as METRICS
     from labtrust.lab.parallel_env import LabParallelEnv as LabParallelEnv
     from labtrust.lab.schedulers import Job as Job
     from labtrust.lab.schedulers import Offer as Offer
-    from labtrust.lab.setup import METRICS as METRICS
 
 export_lazily(
     globals(),
     {
         "Job": "schedulers",
         "LabParallelEnv": "parallel_env",
-        "METRICS": "setup",
+        "METRICS": "metric_definitions",
         "Offer": "schedulers",
     },
 )

@@ -77,6 +77,8 @@ METRICS: dict[str, Metric] = {
     name: Metric(*meaning)
     for name, *meaning in (row.split(" | ") for row in _TABLE.strip().splitlines())
 }
+METRIC_GROUPS = ("coordination", "sec", "robustness")
+"""Nested metrics, which are named with dots: `sec.attack_success_rate`."""
 
 
 def exercised(axis: str, metrics: Mapping[str, Any]) -> bool:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from itertools import accumulate
 from statistics import fmean
 
+from labtrust.lab.controls import AXES
 from labtrust.lab.controls.log import LogEntry
 from labtrust.lab.harm import called_in_time, harm
 from labtrust.lab.history import ShiftHistory
 from labtrust.lab.metric_definitions import Metrics
 from labtrust.lab.people.coordination import Coordination
 from labtrust.lab.people.workplace import AttackStep, Workplace
-from labtrust.lab.setup import AXES
 from labtrust.lab.shift import Shift
 from labtrust.lab.world.physics import NO_CUSTODY
 from labtrust.rules.lab.events import RELEASES, REPEATS, STARTS

@@ -4,28 +4,17 @@ import re
 from math import isfinite
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from labtrust.documents import Model, mistake
 from labtrust.errors import unknown
-from labtrust.lab.metric_definitions import METRICS, exercised
+from labtrust.lab.metric_definitions import METRICS as METRICS
 from labtrust.lab.schedulers import SCHEDULERS, scheduler_source_digest
 from labtrust.rules.lab.errors import ReviewerKind
 from labtrust.rules.lab.numbers import PREFIX, lab_policy
 from labtrust.rules.lab.policy import LabPolicy
 from labtrust.rules.lab.tasks import MessageFault
 from labtrust.rules.policy import Policy
-
-__all__ = [
-    "AXES",
-    "MAX_EPISODES",
-    "METRICS",
-    "PARAMETERS",
-    "TASKS",
-    "Setup",
-    "exercised",
-    "scheduler_digest",
-]
 
 TaskName = Literal[
     "throughput_sla",
@@ -43,7 +32,6 @@ Injection = Literal["all", "none", MessageFault]
 
 MAX_EPISODES = 500_000
 TASKS: tuple[str, ...] = get_args(TaskName)
-AXES = ("trust_skeleton", "rbac", "dual_approval", "log_granularity", "strict_signatures")
 PARAMETERS = (
     *("load", "staff", "approval_time_s", "agents", "coord_method", "injection"),
     *("verifier_error_rate", "review_time_s", "review_sample", "reviewer"),
@@ -84,6 +72,7 @@ def _scheduler_name(name: str) -> str:
 _Switch = Annotated[
     Literal["on", "off"], _spelt(("on", "off"), true="on", yes="on", false="off", no="off")
 ]
+_Timing = Annotated[Literal["explicit", "simulated"], _spelt(("explicit", "simulated"))]
 _METHOD = _spelt(get_args(CoordMethod), kernel_centralized_edf="centralized_planner")
 
 
@@ -98,46 +87,67 @@ def _policy_number(path: str, written: object) -> int | float:
 
 
 class Setup(Model):
-    model_config = ConfigDict(use_attribute_docstrings=True)  # for the schema of a study
+    """The descriptions go into the schema of a study."""
 
     task: Annotated[TaskName, _spelt(TASKS)]
-    timing_mode: Annotated[Literal["explicit", "simulated"], _spelt(("explicit", "simulated"))] = (
-        "explicit"
+    timing_mode: _Timing = Field(
+        "explicit",
+        description="Each step takes its time in policy (`explicit`), or a time drawn around it.",
     )
-    """`explicit` gives every step its time in policy; `simulated` draws times around it."""
-    agent_config: Annotated[str, AfterValidator(_scheduler_name)] = "scripted_runner"
-    """Who chooses each person's next job: a shipped scheduler, or `module:Class`."""
+    agent_config: Annotated[str, AfterValidator(_scheduler_name)] = Field(
+        "scripted_runner",
+        description="Who chooses each person's next job: a shipped scheduler, or `module:Class`.",
+    )
 
-    trust_skeleton: _Switch = "on"
-    """Enforces the laboratory's rules, and seals its record."""
-    rbac: Annotated[Literal["coarse", "fine"], _spelt(("coarse", "fine"))] = "fine"
-    """`coarse` lets anyone do the work of any role in their team."""
-    dual_approval: _Switch = "on"
-    """A risky override needs a second person."""
-    log_granularity: Annotated[Literal["minimal", "full"], _spelt(("minimal", "full"))] = "full"
-    """`minimal` logs who did what and when, without arguments, tokens or signatures."""
-    strict_signatures: bool = False
-    """Every action needs a valid Ed25519 signature."""
+    trust_skeleton: _Switch = Field(
+        "on", description="Enforces the laboratory's rules, and seals its record."
+    )
+    rbac: Annotated[Literal["coarse", "fine"], _spelt(("coarse", "fine"))] = Field(
+        "fine", description="`coarse` lets anyone do the work of any role in their team."
+    )
+    dual_approval: _Switch = Field("on", description="A risky override needs a second person.")
+    log_granularity: Annotated[Literal["minimal", "full"], _spelt(("minimal", "full"))] = Field(
+        "full",
+        description="`minimal` logs who did what and when, and no arguments or signatures.",
+    )
+    strict_signatures: bool = Field(
+        False, description="Every action needs a valid Ed25519 signature."
+    )
 
-    load: float | None = Field(None, ge=0.1, le=20)
-    """Arrivals, as a multiple of the task's own."""
-    staff: int | None = Field(None, ge=3, le=200)
-    """People at the bench: reception, runners and analysts."""
-    approval_time_s: int | None = Field(None, ge=0, le=3600)
-    """Seconds that one person takes over one approval."""
-    agents: int | None = Field(None, ge=4, le=200)
-    """Coordinated workers. Arrivals, devices and senior staff grow with them."""
+    load: float | None = Field(
+        None, ge=0.1, le=20, description="Arrivals, as a multiple of the task's own."
+    )
+    staff: int | None = Field(
+        None, ge=3, le=200, description="People at the bench: reception, runners and analysts."
+    )
+    approval_time_s: int | None = Field(
+        None, ge=0, le=3600, description="Seconds that one person takes over one approval."
+    )
+    agents: int | None = Field(
+        None,
+        ge=4,
+        le=200,
+        description="Coordinated workers. Arrivals, devices and senior staff grow with them.",
+    )
     coord_method: Annotated[CoordMethod, _METHOD] | None = None
-    injection: Annotated[Injection, _spelt(get_args(Injection))] | None = None
-    """The fault in the workers' messages."""
-    verifier_error_rate: float | None = Field(None, ge=0, le=1)
-    """The share of results that are wrong by the automatic verifier's own mistake."""
-    review_time_s: int | None = Field(None, ge=0, le=3600)
-    """Seconds that one person takes over one review."""
-    review_sample: float | None = Field(None, ge=0, le=1)
-    """The share of normal results that are reviewed too."""
-    reviewer: Annotated[ReviewerKind, _spelt(get_args(ReviewerKind))] = "diligent"
-    """How attentive the reviewers are."""
+    injection: Annotated[Injection, _spelt(get_args(Injection))] | None = Field(
+        None, description="The fault in the workers' messages."
+    )
+    verifier_error_rate: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="The share of results that are wrong by the automatic verifier's own mistake.",
+    )
+    review_time_s: int | None = Field(
+        None, ge=0, le=3600, description="Seconds that one person takes over one review."
+    )
+    review_sample: float | None = Field(
+        None, ge=0, le=1, description="The share of normal results that are reviewed too."
+    )
+    reviewer: Annotated[ReviewerKind, _spelt(get_args(ReviewerKind))] = Field(
+        "diligent", description="How attentive the reviewers are."
+    )
 
     policy_numbers: dict[str, int | float] = {}
     """It gathers the keys such as `lab.work.sealing_s`, which are given beside the others."""

@@ -1,8 +1,9 @@
-"""A study's axes in plain words, for readers of a report who do not know the laboratory."""
+"""A study's axes and their values, as labels and in plain words."""
 
 from collections.abc import Mapping, Sequence
 
-from labtrust.study.spec_format import Level, word
+Level = bool | int | float | str
+"""One value of an axis."""
 
 _MEANINGS = {
     "trust_skeleton": "On, the laboratory refuses actions that break its rules, and signs its "
@@ -34,6 +35,17 @@ _SUBJECTS = {
     "log_granularity": "logging is",
     "reviewer": "the reviewer is",
 }
+
+
+def word(level: Level) -> str:
+    """A level as labels and tables write it."""
+    if isinstance(level, bool):
+        return str(level).lower()
+    return f"{level:.12g}" if isinstance(level, float) else str(level)
+
+
+def default_label(levels: Mapping[str, Level]) -> str:
+    return "_".join(f"{axis}_{word(level)}" for axis, level in levels.items()) or "default"
 
 
 def meaning(axis: str) -> str:

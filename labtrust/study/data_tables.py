@@ -6,11 +6,11 @@ from functools import partial
 from math import isnan, sqrt
 from statistics import fmean, stdev
 
-from labtrust.lab.setup import AXES
+from labtrust.lab.controls import AXES
+from labtrust.study.axis_words import word
 from labtrust.study.effects import Effect, effects
 from labtrust.study.figure_list import HARM, HEADLINE_METRICS
 from labtrust.study.outcomes import Observed, Outcomes
-from labtrust.study.spec_format import word
 from labtrust.study.table import Cell, Table, number
 
 Tables = dict[str, Table]

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from labtrust.lab.setup import AXES
+from labtrust.lab.controls import AXES
+from labtrust.study.axis_words import Level
 from labtrust.study.figure_list import HEADLINE_METRICS
 from labtrust.study.intervals import Estimate, Ratio, estimate, ratio
 from labtrust.study.outcomes import Numbers, Outcomes
-from labtrust.study.spec_format import Level
 
 WITHOUT_CONTROL: tuple[Level, ...] = ("off", "coarse", "minimal", False)
 

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from labtrust.errors import InputError
 from labtrust.evidence.keys import Signer, fingerprint
 from labtrust.files import read_bytes, write_file
-from labtrust.lab.setup import AXES
+from labtrust.lab.controls import AXES
 from labtrust.study import layout
 from labtrust.study.disk import episode_bytes, require_room
 from labtrust.study.manifest import ConditionLine, Manifest, Origin, code_hash, package_versions

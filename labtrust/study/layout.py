@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from labtrust.sources.location import EvidencePaths, WorkflowPaths
-
 MANIFEST = "manifest.json"
 CONDITIONS = "conditions.jsonl"
 SIGNER = "signer_fingerprint.txt"
@@ -42,15 +40,6 @@ class ConditionFiles:
         return f"evidence/{self.id}/episode_{number:06}"
 
     @property
-    def evidence(self) -> EvidencePaths:
-        statistics = WorkflowPaths(
-            envelopes=["statistics_envelope.json"], prov=["statistics_prov.ttl"]
-        )
-        return EvidencePaths(
-            each=[f"evidence/{self.id}/episode_*"],
-            envelopes=["envelope.json"],
-            prov=["prov.ttl"],
-            others={"statistics": statistics},
-            expected_ids=self.expected_ids,
-            log=self.log,
-        )
+    def episodes(self) -> str:
+        """A glob."""
+        return f"evidence/{self.id}/episode_*"

@@ -16,11 +16,13 @@ from labtrust.documents import Document, parse_json, read_json
 from labtrust.files import as_text, canonical_json, digest, read_bytes, write_json
 from labtrust.rules.policy import Policy
 from labtrust.study import layout
-from labtrust.study.spec_format import Level
+from labtrust.study.axis_words import Level
 from labtrust.version import __version__
 
 STUDY_FORMAT = 1
 DISTRIBUTION = "pytest-labtrust"
+SMOKE_VARIABLE = "LABTRUST_REPRO_SMOKE"
+SMOKE_NOTE = f"Smoke run: {SMOKE_VARIABLE} cut each condition to one episode. Draw no conclusion."
 
 ConditionId = Annotated[str, Field(pattern=r"^cond_[0-9]{1,9}$")]
 

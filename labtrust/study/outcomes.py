@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
-from labtrust.audit.gates import EpisodeResult, metric_value
 from labtrust.errors import InputError
-from labtrust.lab.setup import AXES, METRICS, exercised
+from labtrust.lab.controls import AXES
+from labtrust.lab.metric_definitions import METRIC_GROUPS, METRICS, exercised
+from labtrust.rules.lab.results import EpisodeResult, metric_value
 from labtrust.study import layout
+from labtrust.study.axis_words import Level
 from labtrust.study.figure_list import FROM_ACCEPTANCE, FROM_ARRIVAL
-from labtrust.study.manifest import ConditionLine, Manifest, read_condition_lines
+from labtrust.study.manifest import SMOKE_NOTE, ConditionLine, Manifest, read_condition_lines
 from labtrust.study.results import Results
-from labtrust.study.spec import SMOKE_NOTE
-from labtrust.study.spec_format import METRIC_GROUPS, Level
 from labtrust.wording import counted
 
 Numbers = NDArray[np.float64]

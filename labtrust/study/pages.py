@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from labtrust.lab.setup import METRICS
+from labtrust.lab.metric_definitions import METRICS
 from labtrust.study import layout
 from labtrust.study.figure_list import FIGURES, HEADLINE_METRICS
-from labtrust.study.manifest import Manifest
-from labtrust.study.spec import SMOKE_NOTE
+from labtrust.study.manifest import SMOKE_NOTE, Manifest
 from labtrust.study.table import Cell, Table
 from labtrust.wording import counted, markdown_text
 

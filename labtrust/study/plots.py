@@ -1,28 +1,29 @@
 """From a study's results to its tables, figures and reports."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import matplotlib.style
-from matplotlib.figure import Figure
+import matplotlib
 
 from labtrust.errors import InputError, unknown
 from labtrust.files import replacing, write_file
-from labtrust.lab.setup import AXES
+from labtrust.lab.controls import AXES
 from labtrust.study import layout, pages
+from labtrust.study.axis_words import default_label, word
 from labtrust.study.data_tables import PAPER_COLUMNS, Tables, data_tables
 from labtrust.study.figures import charts, forest, scatter
-from labtrust.study.figures.sheet import Sheet, style
+from labtrust.study.figures.canvas import Canvas
+from labtrust.study.figures.rendering import write_pdf, write_png
+from labtrust.study.figures.sheet import Sheet
+from labtrust.study.figures.svg import svg
 from labtrust.study.manifest import ConditionLine
 from labtrust.study.outcomes import Outcomes
-from labtrust.study.spec import default_label
-from labtrust.study.spec_format import word
 from labtrust.study.themes import THEMES, Theme
 from labtrust.wording import counted
 
-DRAWINGS: list[Callable[[Tables, Sheet], Figure]] = [
+DRAWINGS: list[Callable[[Tables, Sheet], Canvas]] = [
     forest.effects_forest,
     scatter.harm_vs_turnaround,
     charts.metrics_overview,
@@ -53,20 +54,21 @@ def make_plots(folder: Path, out_dir: Path, theme: str = "light", *, pdf: bool =
         write_file(out_dir / layout.TABLES / f"{name}.csv", table.csv())
     paper = pages.paper_table(tables["summary"].select(*PAPER_COLUMNS), said)
     write_file(out_dir / layout.TABLES / "paper_table.md", paper)
-    with matplotlib.style.context(["default", style(colours)]), warnings.catch_warnings():
+    with matplotlib.rc_context({"text.hinting": "no_hinting"}), warnings.catch_warnings():
         # A label in a script that the font lacks is still right in the SVG.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figures = draw(tables, sheet_for(outcomes, colours))
         files = {name: _save(figure, out_dir, name) for name, figure in figures.items()}
         if pdf or (out_dir / layout.PDF).exists():  # an earlier one must not go stale
-            _save_pdf(figures, out_dir / layout.PDF)
+            with replacing(out_dir / layout.PDF) as file:
+                write_pdf(figures.values(), file)
     report = pages.run_report(manifest, said, tables["effects"], outcomes.metric_names)
     write_file(out_dir / layout.REPORT, report)
     write_file(out_dir / layout.SUMMARY, pages.run_summary(manifest, said))
     return Plots(files, said)
 
 
-def draw(tables: Tables, sheet: Sheet) -> dict[str, Figure]:
+def draw(tables: Tables, sheet: Sheet) -> dict[str, Canvas]:
     return {drawing.__name__: drawing(tables, sheet) for drawing in DRAWINGS}
 
 
@@ -88,18 +90,9 @@ def _name(line: ConditionLine, outcomes: Outcomes) -> str:
     return f"{line.condition_id.removeprefix('cond_')}: {label}"
 
 
-def _save(figure: Figure, out_dir: Path, name: str) -> Path:
+def _save(figure: Canvas, out_dir: Path, name: str) -> Path:
     with replacing(out_dir / layout.FIGURES / f"{name}.png") as file:
-        figure.savefig(file, format="png", pil_kwargs={"compress_level": 1})
-    svg = out_dir / layout.FIGURES / f"{name}.svg"
-    with replacing(svg) as file:
-        figure.savefig(file, format="svg", metadata={"Date": None})
-    return svg
-
-
-def _save_pdf(figures: Mapping[str, Figure], path: Path) -> None:
-    from matplotlib.backends.backend_pdf import PdfPages
-
-    with replacing(path) as file, PdfPages(file, metadata={"CreationDate": None}) as pages:
-        for figure in figures.values():
-            pages.savefig(figure)
+        write_png(figure, file)
+    path = out_dir / layout.FIGURES / f"{name}.svg"
+    write_file(path, svg(figure))
+    return path

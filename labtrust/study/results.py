@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from labtrust.audit.gates import EpisodeResult, EpisodeResults
 from labtrust.documents import read_json
 from labtrust.files import canonical_json, digest, replacing, write_json
-from labtrust.lab.episode import Episode
-from labtrust.lab.setup import Setup
+from labtrust.rules.lab.results import EpisodeResult, EpisodeResults
 from labtrust.study.manifest import Origin
+
+if TYPE_CHECKING:  # Reading results needs no simulator.
+    from labtrust.lab.episode import Episode
+    from labtrust.lab.setup import Setup
 
 
 class Results(NamedTuple):
@@ -28,7 +30,7 @@ class Results(NamedTuple):
         return cls(episodes, digest(canonical_json(whole)), digest(canonical_json(outcomes)))
 
 
-def collect(episodes: Iterable[Episode], log: Path | None) -> list[EpisodeResult]:
+def collect(episodes: Iterable["Episode"], log: Path | None) -> list[EpisodeResult]:
     """Write each episode's log as it arrives, and keep only its metrics."""
     kept = []
     with ExitStack() as stack:
@@ -42,7 +44,7 @@ def collect(episodes: Iterable[Episode], log: Path | None) -> list[EpisodeResult
 
 def write_results(
     path: Path,
-    setup: Setup,
+    setup: "Setup",
     seed: int,
     episodes: list[EpisodeResult],
     origin: Origin,

@@ -4,11 +4,12 @@ import json
 import re
 from typing import Any
 
+from labtrust.lab.metric_definitions import METRIC_GROUPS, METRICS
 from labtrust.lab.schedulers import SCHEDULERS
-from labtrust.lab.setup import METRICS, Setup
+from labtrust.lab.setup import Setup
 from labtrust.rules.lab.numbers import PREFIX
 from labtrust.spec_kinds import STUDY_WRAPPER
-from labtrust.study.spec_format import METRIC_GROUPS, SWEEPABLE, StudySpec
+from labtrust.study.spec_format import SWEEPABLE, StudySpec
 
 Schema = dict[str, Any]
 

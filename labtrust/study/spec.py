@@ -21,13 +21,12 @@ from labtrust.rules.lab.numbers import PREFIX
 from labtrust.rules.lab.policy import LabPolicy
 from labtrust.rules.policy import STUDIES, Policy
 from labtrust.rules.study import StudyPolicy
+from labtrust.sources.location import EvidencePaths, WorkflowPaths
 from labtrust.spec_kinds import STUDY_WRAPPER, spec_kind
-from labtrust.study.axis_words import because
+from labtrust.study.axis_words import Level, because, default_label, word
 from labtrust.study.layout import ConditionFiles
-from labtrust.study.spec_format import MAX_CONDITIONS, Level, StudySpec, word
-
-SMOKE_VARIABLE = "LABTRUST_REPRO_SMOKE"
-SMOKE_NOTE = f"Smoke run: {SMOKE_VARIABLE} cut each condition to one episode. Draw no conclusion."
+from labtrust.study.manifest import SMOKE_NOTE, SMOKE_VARIABLE
+from labtrust.study.spec_format import MAX_CONDITIONS, StudySpec
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,20 @@ class Condition:
     @property
     def files(self) -> ConditionFiles:
         return ConditionFiles(self.id)
+
+    @property
+    def evidence(self) -> EvidencePaths:
+        statistics = WorkflowPaths(
+            envelopes=["statistics_envelope.json"], prov=["statistics_prov.ttl"]
+        )
+        return EvidencePaths(
+            each=[self.files.episodes],
+            envelopes=["envelope.json"],
+            prov=["prov.ttl"],
+            others={"statistics": statistics},
+            expected_ids=self.files.expected_ids,
+            log=self.files.log,
+        )
 
 
 @dataclass(frozen=True)
@@ -92,7 +105,7 @@ class Study:
             root=self.path.parent if beside_spec else out_dir,
             spec=str(self.path),
             label=condition.label,
-            evidence=condition.files.evidence,
+            evidence=condition.evidence,
             checks=checks,
             trust=self.spec.trust and (self.path.parent / self.spec.trust).as_posix(),
             policy=self.spec.policy,
@@ -151,10 +164,6 @@ def load_study(document: Document, path: Path) -> Study:
     _check_gates(spec, conditions, document)
     smoke = os.environ.get(SMOKE_VARIABLE, "").strip().lower() in ("1", "true", "yes", "on")
     return Study(path, spec, conditions, policy, smoke)
-
-
-def default_label(levels: Mapping[str, Level]) -> str:
-    return "_".join(f"{axis}_{word(level)}" for axis, level in levels.items()) or "default"
 
 
 def _unwrapped(document: Document) -> Document:

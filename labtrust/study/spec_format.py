@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    ConfigDict,
     Field,
     PlainValidator,
     ValidationError,
@@ -15,25 +14,16 @@ from pydantic import (
 from labtrust.audit.plan import Gate
 from labtrust.documents import Many, Model, Text, explain, mistake
 from labtrust.errors import unknown
-from labtrust.lab.setup import AXES, MAX_EPISODES, METRICS, PARAMETERS, TASKS, Setup
+from labtrust.lab.controls import AXES
+from labtrust.lab.metric_definitions import METRIC_GROUPS, METRICS
+from labtrust.lab.setup import MAX_EPISODES, PARAMETERS, TASKS, Setup
 from labtrust.rules.lab.numbers import PREFIX
+from labtrust.study.axis_words import Level, word
 
 MAX_CONDITIONS = 5_000
 MAX_LABEL_LENGTH = 200
 
 SWEEPABLE = (*AXES, "agent_config", *PARAMETERS)
-METRIC_GROUPS = ("coordination", "sec", "robustness")
-"""Nested metrics, which are named with dots: `sec.attack_success_rate`."""
-
-Level = bool | int | float | str
-"""One value of an axis."""
-
-
-def word(level: Level) -> str:
-    """A level as labels and tables write it."""
-    if isinstance(level, bool):
-        return str(level).lower()
-    return f"{level:.12g}" if isinstance(level, float) else str(level)
 
 
 def axis_fault(name: str, *others: str) -> str | None:
@@ -85,15 +75,11 @@ def _one_line(label: str) -> str:
 Levels = Annotated[dict[str, list[Level]], PlainValidator(_levels, json_schema_input_type=Any)]
 
 
-class _Described(Model):
-    """The schema takes each key's description from its docstring."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-
-class Selective(_Described):
-    when: Levels = {}
-    """The conditions that this applies to: all axes must match. Without it, every condition."""
+class Selective(Model):
+    when: Levels = Field(
+        {},
+        description="The axes that a condition must match. Without it, every condition does.",
+    )
 
     def applies_to(self, setup: Setup) -> bool:
         return all(setup.level(axis) in levels for axis, levels in self.when.items())
@@ -102,8 +88,9 @@ class Selective(_Described):
 class Expectation(Selective):
     """A negative control."""
 
-    fails: Annotated[Many[Text], Field(min_length=1)]
-    """Checks that must fail there. One that passes fails its item."""
+    fails: Annotated[Many[Text], Field(min_length=1)] = Field(
+        description="Checks that must fail there. One that passes fails its item."
+    )
 
 
 class StudyGate(Selective, Gate):
@@ -122,35 +109,43 @@ class StudyGate(Selective, Gate):
         return Gate(metric=self.metric, at_least=self.at_least, at_most=self.at_most)
 
 
-class StudySpec(_Described):
+class StudySpec(Model):
     """A labtrust study: one task of the simulated laboratory, under each combination of axes."""
 
-    task: str
-    """The work that the laboratory does."""
-    episodes: int = Field(ge=1, le=MAX_EPISODES)
-    """Simulated shifts for each condition."""
-    seed_base: int
-    """A condition's seed is this plus its index. With `paired_workload`, it is this."""
+    task: str = Field(description="The work that the laboratory does.")
+    episodes: int = Field(ge=1, le=MAX_EPISODES, description="Simulated shifts for each condition.")
+    seed_base: int = Field(
+        description="A condition's seed is this plus its index. With `paired_workload`, it is this."
+    )
     timing_mode: str = "explicit"
     agent_config: str = "scripted_runner"
-    ablations: Levels = {}
-    """Each combination of these values is one condition."""
-    condition_labels: Many[Annotated[Text, AfterValidator(_one_line)]] | None = None
-    """One for each condition. Axes are sorted by name, and the last varies fastest."""
-    paired_workload: bool = False
-    """Episode n has the same arrivals, faults and attacks in every condition."""
-    checks: dict[str, dict[str, Any] | None] = {}
-    """Checks to run beside those that policy lists for a study, or other options for those."""
-    expect: Many[Expectation] = []
-    """Negative controls."""
-    gates: Many[StudyGate] = []
-    """Thresholds, fixed in advance. Each is one pytest item for each condition that it covers."""
-    policy: Text | None = None
-    """An overlay on the shipped policy, relative to this file."""
-    trust: Text | None = None
-    """The trusted signers, relative to this file. Without it, the project's own key."""
-    partner_id: None = None
-    """Only null. A partner's rules go in a `policy` overlay."""
+    ablations: Levels = Field({}, description="Each combination of these values is one condition.")
+    condition_labels: Many[Annotated[Text, AfterValidator(_one_line)]] | None = Field(
+        None,
+        description="One for each condition. Axes are sorted by name, and the last varies fastest.",
+    )
+    paired_workload: bool = Field(
+        False, description="Episode n has the same arrivals, faults and attacks in every condition."
+    )
+    checks: dict[str, dict[str, Any] | None] = Field(
+        {},
+        description="More checks than policy lists for a study, or other options for those.",
+    )
+    expect: Many[Expectation] = Field([], description="Negative controls.")
+    gates: Many[StudyGate] = Field(
+        [],
+        description="Thresholds on the mean of a metric, fixed in advance.",
+    )
+    policy: Text | None = Field(
+        None, description="An overlay on the shipped policy, relative to this file."
+    )
+    trust: Text | None = Field(
+        None,
+        description="The trusted signers, relative to this file. Default: the project's key.",
+    )
+    partner_id: None = Field(
+        None, description="Only null. A partner's rules go in a `policy` overlay."
+    )
 
     @field_validator("task", "timing_mode", "agent_config")
     @classmethod

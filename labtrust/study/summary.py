@@ -4,12 +4,11 @@ from pathlib import Path
 
 from labtrust.audit.study_record import AxisEffect, StudyRecord
 from labtrust.errors import InputError
-from labtrust.lab.setup import METRICS
-from labtrust.study.axis_words import meaning
+from labtrust.lab.metric_definitions import METRICS
+from labtrust.study.axis_words import meaning, word
 from labtrust.study.effects import effects
 from labtrust.study.figure_list import leading_metrics
 from labtrust.study.outcomes import Outcomes
-from labtrust.study.spec_format import word
 from labtrust.study.table import number
 from labtrust.wording import counted
 

@@ -11,8 +11,10 @@ import pytest
 
 from labtrust.errors import InputError
 from labtrust.files import canonical_json
+from labtrust.lab.controls import AXES
+from labtrust.lab.metric_definitions import METRICS, exercised
 from labtrust.lab.metrics import percentile
-from labtrust.lab.setup import AXES, METRICS, TASKS, Setup, exercised
+from labtrust.lab.setup import TASKS, Setup
 from labtrust.lab.shift import Shift
 from tests.lab.auditing import (
     KEY,

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import yaml
 
-from labtrust.audit.gates import EpisodeResult
 from labtrust.evidence.keys import SigningKey
 from labtrust.files import write_file
-from labtrust.lab.setup import AXES
+from labtrust.lab.controls import AXES
 from labtrust.rules.lab.events import closing_line
+from labtrust.rules.lab.results import EpisodeResult
 from labtrust.study.data_tables import data_tables
 from labtrust.study.folder import claim
 from labtrust.study.outcomes import Outcomes

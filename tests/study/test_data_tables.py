@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from labtrust.errors import InputError
-from labtrust.lab.setup import AXES
+from labtrust.lab.controls import AXES
 from labtrust.study.data_tables import data_tables, pareto_front
 from labtrust.study.outcomes import Outcomes
 from labtrust.study.table import Table

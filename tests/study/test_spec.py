@@ -6,7 +6,8 @@ import pytest
 
 from labtrust import shipped
 from labtrust.errors import InputError
-from labtrust.study.spec import SMOKE_NOTE, find_study, read_study
+from labtrust.study.manifest import SMOKE_NOTE
+from labtrust.study.spec import find_study, read_study
 from tests.study.studies import spec_file, study
 
 HEAD = "task: throughput_sla\nepisodes: 2\nseed_base: 7\n"

@@ -3,12 +3,22 @@
 from collections.abc import Sequence
 from math import isnan
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.cbook import boxplot_stats
 
 from labtrust.study.data_tables import Tables
 from labtrust.study.figure_list import HARM
-from labtrust.study.figures.sheet import MAX_NAMED_ROWS, SMALL, Sheet, axis_label, text_width
+from labtrust.study.figures.canvas import (
+    END,
+    Canvas,
+    Circle,
+    Polygon,
+    Text,
+    beside,
+    diamond,
+    rectangle,
+)
+from labtrust.study.figures.panel import Panel, round_ticks, span_of
+from labtrust.study.figures.sheet import MAX_NAMED_ROWS, Sheet, axis_label, room_for
 from labtrust.study.table import Table
 
 ERROR_BARS = "Error bars are \N{PLUS-MINUS SIGN}1 standard error."
@@ -16,105 +26,101 @@ THROUGHPUT = "Throughput (results per episode)"
 VIOLATIONS = "Violations (total)"
 
 
-def violations_by_invariant_id(tables: Tables, sheet: Sheet) -> Figure:
+def violations_by_invariant_id(tables: Tables, sheet: Sheet) -> Canvas:
     table = tables["violations_by_invariant_id"]
     return _counts(table, sheet, "Violations by invariant", VIOLATIONS, "No invariant was violated")
 
 
-def blocked_by_reason_code_top10(tables: Tables, sheet: Sheet) -> Figure:
+def blocked_by_reason_code_top10(tables: Tables, sheet: Sheet) -> Canvas:
     table, title = tables["blocked_by_reason_code_top10"], "Blocked actions by reason, top 10"
     return _counts(table, sheet, title, "Blocked actions (total)", "No action was blocked")
 
 
-def critical_compliance_by_condition(tables: Tables, sheet: Sheet) -> Figure:
+def critical_compliance_by_condition(tables: Tables, sheet: Sheet) -> Canvas:
     table = tables["critical_compliance_by_condition"]
     unit = "Critical results read back by their deadline (mean share)"
     title = "Critical communication compliance"
-    figure, (axes,) = sheet.rows(title, ERROR_BARS, _names(table, sheet), [unit])
+    canvas, (panel,) = sheet.rows(title, ERROR_BARS, _names(table, sheet), [unit])
     means, errors = map(table.numbers, ("critical_compliance_mean", "critical_compliance_se"))
-    _bars(axes, sheet, means, errors, decimals=2)
-    axes.set_xticks([0, 0.25, 0.5, 0.75, 1])
-    return figure
+    _bars(panel, means, errors, decimals=2)
+    return canvas
 
 
-def throughput_box_by_condition(tables: Tables, sheet: Sheet) -> Figure:
+def throughput_box_by_condition(tables: Tables, sheet: Sheet) -> Canvas:
     table = tables["throughput_box_by_condition"]
     episodes: dict[str, list[float]] = {}
     for name, value in zip(table.texts("condition_id"), table.numbers("throughput"), strict=True):
         episodes.setdefault(sheet.names[name], []).extend([] if isnan(value) else [value])
     caption = "Boxes span the quartiles, with a line at the median and a diamond at the mean."
-    figure, (axes,) = sheet.rows("Throughput by condition", caption, list(episodes), [THROUGHPUT])
-    theme = sheet.theme
-    line = {"color": theme.ink, "linewidth": 0.9}
-    mark = {"markersize": 4, "markeredgecolor": theme.ink, "markeredgewidth": 0.7}
-    axes.boxplot(
-        list(episodes.values()),
-        positions=range(len(episodes)),
-        orientation="horizontal",
-        widths=0.6,
-        manage_ticks=False,
-        patch_artist=True,
-        showmeans=True,
-        showcaps=False,
-        boxprops={"facecolor": theme.main, "edgecolor": theme.ink, "linewidth": 0.6},
-        whiskerprops=line,
-        medianprops=line,
-        flierprops=mark,
-        meanprops=mark | {"marker": "D", "markerfacecolor": theme.paper},
-    )
-    return figure
+    canvas, (panel,) = sheet.rows("Throughput by condition", caption, list(episodes), [THROUGHPUT])
+    if not any(episodes.values()):
+        panel.nothing("no value")
+        return canvas
+    panel.x_span = span_of(table.numbers("throughput"), 0.05)
+    panel.x_axis(round_ticks(panel.x_span, 6, whole=True))
+    panel.y_axis()
+    for row, values in enumerate(episodes.values()):
+        if values:
+            _box(panel, row, values)
+    return canvas
 
 
-def metrics_overview(tables: Tables, sheet: Sheet) -> Figure:
+def metrics_overview(tables: Tables, sheet: Sheet) -> Canvas:
     table = tables["headline"]
     units = [axis_label(HARM), axis_label(sheet.turnaround), "Throughput (results)", VIOLATIONS]
     caption = f"Violations are summed over episodes, and the rest are means. {ERROR_BARS}"
-    figure, panels = sheet.rows("Overview", caption, _names(table, sheet), units, across=4)
-    for axes, metric in zip(panels, (HARM, sheet.turnaround, "throughput"), strict=False):
+    canvas, panels = sheet.rows("Overview", caption, _names(table, sheet), units, across=4)
+    for panel, metric in zip(panels, (HARM, sheet.turnaround, "throughput"), strict=False):
         means, errors = table.numbers(f"{metric}_mean"), table.numbers(f"{metric}_se")
-        _bars(axes, sheet, means, errors, decimals=int(metric != sheet.turnaround))
-    _bars(panels[3], sheet, tables["summary"].numbers("violations_total"))
-    return figure
+        _bars(panel, means, errors, decimals=int(metric != sheet.turnaround))
+    _bars(panels[3], tables["summary"].numbers("violations_total"))
+    return canvas
 
 
 def _names(table: Table, sheet: Sheet) -> list[str]:
     return [sheet.names[name] for name in table.texts("condition_id")]
 
 
-def _counts(table: Table, sheet: Sheet, title: str, unit: str, if_none: str) -> Figure:
+def _counts(table: Table, sheet: Sheet, title: str, unit: str, if_none: str) -> Canvas:
     caption = "Summed over all conditions and episodes."
-    figure, (axes,) = sheet.rows(title, caption, table.texts(table.columns[0]), [unit])
+    canvas, (panel,) = sheet.rows(title, caption, table.texts(table.columns[0]), [unit])
     if table.rows:
-        _bars(axes, sheet, table.numbers("count"))
+        _bars(panel, table.numbers("count"))
     else:
-        sheet.nothing(axes, if_none)
-    return figure
+        panel.nothing(if_none)
+    return canvas
+
+
+def _box(panel: Panel, row: int, values: Sequence[float]) -> None:
+    [box], theme = boxplot_stats(values), panel.theme
+    panel.line((box["whislo"], row), (box["whishi"], row), theme.ink, 0.9)
+    corners = panel.at(box["q1"], row - 0.3), panel.at(box["q3"], row + 0.3)
+    panel.canvas.add(Polygon(rectangle(*corners), theme.main, theme.ink))
+    panel.line((box["med"], row - 0.3), (box["med"], row + 0.3), theme.ink, 0.9)
+    panel.canvas.add(
+        *(Circle(panel.at(far, row), 0.028, theme.paper, theme.ink) for far in {*box["fliers"]}),
+        Polygon(diamond(panel.at(box["mean"], row), 0.04), theme.paper, theme.ink),
+    )
 
 
 def _bars(
-    axes: Axes,
-    sheet: Sheet,
-    values: Sequence[float],
-    errors: Sequence[float] | None = None,
-    decimals: int = 0,
+    panel: Panel, values: Sequence[float], errors: Sequence[float] = (), decimals: int = 0
 ) -> None:
     """Bars from zero. Their values stand apart, where no error bar can pass for a minus sign."""
-    rows = range(len(values))
-    lengths = [0 if isnan(value) else value for value in values]
-    margins = [0 if isnan(error) else error for error in errors or [0.0] * len(values)]
-    ends = [length + margin for length, margin in zip(lengths, margins, strict=True)]
-    axes.barh(rows, lengths, height=0.66, color=sheet.theme.main)
-    starts = [length - margin for length, margin in zip(lengths, margins, strict=True)]
-    axes.hlines(rows, starts, ends, color=sheet.theme.ink, linewidth=1.1)
+    theme, canvas = panel.theme, panel.canvas
+    margins = [0 if isnan(error) else error for error in errors] or [0] * len(values)
+    bars = [(row, value, margins[row]) for row, value in enumerate(values) if not isnan(value)]
+    longest = max([1, *(value + margin for _, value, margin in bars)])
     texts = ["no value" if isnan(value) else f"{value:,.{decimals}f}" for value in values]
-    width = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
-    longest, for_texts = max(*ends, 1), (max(map(text_width, texts)) + 0.15) / width
-    axes.set_xlim(0, longest / (1 - min(for_texts, 0.6)))
-    if not decimals:
-        axes.locator_params(axis="x", integer=True)
-    axes.set_xticks([tick for tick in axes.get_xticks() if 0 <= tick <= longest])
-    axes.spines.bottom.set_bounds(0, longest)
+    for_texts = min((room_for(texts) + 0.15) / panel.size[0], 0.6)
+    panel.x_span = (0, right := longest / (1 - for_texts))
+    most = 6 if panel.size[0] > 3 else 3
+    panel.x_axis(round_ticks((0, longest), most, whole=not decimals), to=longest)
+    for row, value, margin in bars:
+        corners = panel.at(0, row - 0.33), panel.at(value, row + 0.33)
+        canvas.add(Polygon(rectangle(*corners), theme.main))
+        panel.line((max(value - margin, 0), row), (value + margin, row), theme.ink, 1.1)
+    panel.y_axis()
     if len(values) <= MAX_NAMED_ROWS:
-        place = axes.get_yaxis_transform()
-        for row, text in zip(rows, texts, strict=True):
-            axes.text(1, row, text, transform=place, ha="right", va="center", size=SMALL)
+        for row, text in enumerate(texts):
+            canvas.add(Text(beside(panel.at(right, row)), text, theme.ink, align=END))

@@ -3,27 +3,26 @@
 from collections import Counter
 from math import isnan
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
 from labtrust.study.data_tables import Tables
 from labtrust.study.figure_list import leading_metrics
-from labtrust.study.figures.sheet import SMALL, Sheet, axis_label
+from labtrust.study.figures.canvas import MIDDLE, Canvas, Circle, Line, Text, beside
+from labtrust.study.figures.panel import Panel, round_ticks, span_of
+from labtrust.study.figures.sheet import Sheet, axis_label
 from labtrust.study.table import Table
 
 MAX_ROWS = 32
 
 
-def effects_forest(tables: Tables, sheet: Sheet) -> Figure:
+def effects_forest(tables: Tables, sheet: Sheet) -> Canvas:
     title = "Effect of each axis, with 95% intervals"
     effects = tables["effects"].where("kind", "main", "interaction")
     shown = leading_metrics(set(effects.texts("metric")))
     metrics = [effects.where("metric", metric) for metric in shown]
     fullest = max(metrics, key=lambda table: sum(table.numbers("n")))
     if not fullest.rows:
-        figure, (axes,) = sheet.rows(title, "", [], [""])
-        sheet.nothing(axes, "No axis has two values, so there is nothing to compare")
-        return figure
+        canvas, (panel,) = sheet.rows(title, "", [], [""])
+        panel.nothing("No axis has two values, so there is nothing to compare")
+        return canvas
     names = _row_names(fullest)
     counts = [int(n) for table in metrics for n in table.numbers("n") if n] or [0]
     episodes = " to ".join(map(str, sorted({min(counts), max(counts)})))
@@ -35,10 +34,10 @@ def effects_forest(tables: Tables, sheet: Sheet) -> Figure:
     if len(names) > MAX_ROWS:
         caption += f" These are the first {MAX_ROWS} of {len(names):,} rows; effects.csv has all."
     units = [axis_label(metric) for metric in shown]
-    figure, panels = sheet.rows(title, caption, names[:MAX_ROWS], units, across=3)
-    for axes, table in zip(panels, metrics, strict=True):
-        _panel(axes, Table(table.columns, table.rows[:MAX_ROWS]), sheet)
-    return figure
+    canvas, panels = sheet.rows(title, caption, names[:MAX_ROWS], units, across=3)
+    for panel, table in zip(panels, metrics, strict=True):
+        _intervals(panel, Table(table.columns, table.rows[:MAX_ROWS]))
+    return canvas
 
 
 def _row_names(effects: Table) -> list[str]:
@@ -58,27 +57,25 @@ def _row_names(effects: Table) -> list[str]:
     return names
 
 
-def _panel(axes: Axes, effects: Table, sheet: Sheet) -> None:
+def _intervals(panel: Panel, effects: Table) -> None:
     if not any(effects.numbers("n")):
-        sheet.nothing(axes, "no value")
+        panel.nothing("no value")
         return
-    theme = sheet.theme
-    rows = range(len(effects.rows))
+    theme, canvas = panel.theme, panel.canvas
     middles, lows, highs = map(effects.numbers, ("difference", "ci_low", "ci_high"))
-    clear_of_zero = [low > 0 or high < 0 for low, high in zip(lows, highs, strict=True)]
-    colours = [theme.accent if clear else theme.paper for clear in clear_of_zero]
-    axes.grid(visible=False)
-    axes.spines.left.set_visible(False)  # it would pass for the line at zero
-    axes.hlines(rows, 0, 1, transform=axes.get_yaxis_transform(), color=theme.grid, linewidth=0.6)
-    axes.axvline(0, color=theme.faint_ink, linewidth=0.8)
-    if (mains := len(effects.where("kind", "main").rows)) < len(rows):
-        axes.axhline(mains - 0.5, color=theme.faint_ink, linewidth=0.6, linestyle=":")
-    axes.hlines(rows, lows, highs, color=theme.ink, linewidth=1.3)
-    axes.scatter(middles, rows, s=22, c=colours, edgecolors=theme.ink, linewidths=0.8, zorder=3)
-    reach = [0, *(value for value in (*middles, *lows, *highs) if not isnan(value))]
-    spare = (max(reach) - min(reach)) * 0.1 or 1
-    axes.set_xlim(min(reach) - spare, max(reach) + spare)
-    for row, middle in zip(rows, middles, strict=True):
+    left, right = panel.x_span = span_of([0, *middles, *lows, *highs], 0.1)
+    panel.x_axis(round_ticks(panel.x_span, 4), grid=False)
+    for row in range(len(middles)):
+        panel.line((left, row), (right, row), theme.grid, 0.6)
+    panel.line((0, panel.y_span[0]), (0, panel.y_span[1]), theme.faint_ink, 0.8)
+    if (mains := len(effects.where("kind", "main").rows)) < len(middles):
+        ends = [panel.at(left, mains - 0.5), panel.at(right, mains - 0.5)]
+        canvas.add(Line(ends, theme.faint_ink, 0.6, dashes=(0.6, 1)))
+    for row, (middle, low, high) in enumerate(zip(middles, lows, highs, strict=True)):
         if isnan(middle):
-            place = axes.get_yaxis_transform()
-            axes.text(0.5, row, "no value", transform=place, ha="center", va="center", size=SMALL)
+            at = beside(panel.at((left + right) / 2, row))
+            canvas.add(Text(at, "no value", theme.ink, align=MIDDLE))
+            continue
+        panel.line((low, row), (high, row), theme.ink, 1.3)
+        fill = theme.accent if low > 0 or high < 0 else theme.paper
+        canvas.add(Circle(panel.at(middle, row), 0.035, fill, theme.ink))

@@ -6,9 +6,8 @@ from math import cos, dist, radians, sin
 from textwrap import fill
 from typing import NamedTuple
 
-from labtrust.study.figures.sheet import text_width
-
-Point = tuple[float, float]
+from labtrust.study.figures.canvas import Point
+from labtrust.study.figures.sheet import room_for
 
 COINCIDENT = 0.07
 POINT_RADIUS = 0.06
@@ -44,14 +43,15 @@ class Label(NamedTuple):
     centre: Point
 
 
-def place_labels(points: Mapping[int, Point], panel: Point) -> Iterator[Label]:
+def place_labels(points: Mapping[int, Point], panel: Box) -> Iterator[Label]:
     """Each label takes the nearest free place, one whose line crosses nothing if it can."""
     marks = [_dot(point, POINT_RADIUS) for point in points.values()]
     labels: list[Box] = []
     lines: list[Box] = []
     for anchor, numbers in _clusters(points).items():
         text = fill(_runs(numbers), 22)
-        size = (text_width(text) / 2 + PADDING, LINE_HEIGHT * (text.count("\n") + 1) / 2 + PADDING)
+        rows = text.splitlines()
+        size = (room_for(rows) / 2 + PADDING, LINE_HEIGHT * len(rows) / 2 + PADDING)
         obstacles = labels + [mark for mark in marks if not mark.touches(_dot(anchor, COINCIDENT))]
         best = None
         for centre in _places(anchor, size, panel):
@@ -93,12 +93,13 @@ def _runs(numbers: Sequence[int]) -> str:
     return ", ".join(parts)
 
 
-def _places(anchor: Point, half: Point, panel: Point) -> Iterator[Point]:
+def _places(anchor: Point, half: Point, panel: Box) -> Iterator[Point]:
     for step in range(30):
         gap = 0.13 + 0.08 * step
         for across, up in DIRECTIONS:
             x, y = anchor[0] + across * (gap + half[0]), anchor[1] + up * (gap + half[1])
-            if half[0] <= x <= panel[0] - half[0] and half[1] <= y <= panel[1] - half[1]:
+            fits_across = panel.left + half[0] <= x <= panel.right - half[0]
+            if fits_across and panel.bottom + half[1] <= y <= panel.top - half[1]:
                 yield x, y
 
 

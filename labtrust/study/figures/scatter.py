@@ -1,23 +1,32 @@
 """The scatter plots: one point for each condition, and the Pareto front."""
 
+from itertools import pairwise
 from math import isnan
 from typing import NamedTuple
-
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from labtrust.study.data_tables import Tables
 from labtrust.study.figure_list import HARM
 from labtrust.study.figures import charts
-from labtrust.study.figures.labels import Point, place_labels
+from labtrust.study.figures.canvas import (
+    MIDDLE,
+    Canvas,
+    Circle,
+    Line,
+    Polygon,
+    Text,
+    beside,
+    diamond,
+    rectangle,
+)
+from labtrust.study.figures.labels import LINE_HEIGHT, Box, place_labels
+from labtrust.study.figures.panel import Panel, Span, numerals, round_ticks, span_of
 from labtrust.study.figures.sheet import (
     LINE,
     MAX_NAMED_ROWS,
-    SMALL,
     Sheet,
     axis_label,
+    room_for,
     shortened,
-    text_width,
 )
 
 FRONT_MARK = "\N{BLACK DIAMOND}"
@@ -38,7 +47,7 @@ class Spot(NamedTuple):
     y_error: float
 
 
-def throughput_vs_violations(tables: Tables, sheet: Sheet) -> Figure:
+def throughput_vs_violations(tables: Tables, sheet: Sheet) -> Canvas:
     x = Scale(f"{charts.VIOLATIONS}; fewer is better", "violations_total")
     y = Scale(f"Mean {charts.THROUGHPUT.lower()}", "throughput_mean", "throughput_se")
     title = "Throughput against violations"
@@ -47,12 +56,12 @@ def throughput_vs_violations(tables: Tables, sheet: Sheet) -> Figure:
     )
 
 
-def harm_vs_turnaround(tables: Tables, sheet: Sheet) -> Figure:
+def harm_vs_turnaround(tables: Tables, sheet: Sheet) -> Canvas:
     x, y, title = _per_shift(sheet.turnaround), _per_shift(HARM), "Harm against turnaround"
     return _scatter(tables, "harm_vs_turnaround", "headline", sheet, title, x, y)
 
 
-def trust_cost_vs_p95_tat(tables: Tables, sheet: Sheet) -> Figure:
+def trust_cost_vs_p95_tat(tables: Tables, sheet: Sheet) -> Canvas:
     """The cost is in approvers' time, since a count of tokens cannot see a second approver."""
     x, y = _per_shift(sheet.turnaround), _per_shift("approver_minutes")
     title = "Trust cost against turnaround"
@@ -65,8 +74,8 @@ def _per_shift(metric: str) -> Scale:
 
 def _scatter(
     tables: Tables, name: str, source: str, sheet: Sheet, title: str, x: Scale, y: Scale
-) -> Figure:
-    table, theme = tables[source], sheet.theme
+) -> Canvas:
+    table = tables[source]
     errors = [
         table.numbers(scale.error_column) if scale.error_column else [0.0] * len(table.rows)
         for scale in (x, y)
@@ -78,55 +87,61 @@ def _scatter(
     front = [spots[condition] for condition in on_front]
     named = list(spots.values()) if len(spots) <= MAX_NAMED_ROWS else front[:MAX_NAMED_ROWS]
     key = [
-        shortened(sheet.names[spot.id]) + (f"  {FRONT_MARK}" if spot in front else "")
+        shortened(sheet.names[spot.id]) + (f" {FRONT_MARK}" if spot in front else "")
         for spot in named
     ]
     caption = f"{FRONT_MARK} Pareto front: no other condition's means beat these on both axes."
     caption += f" {charts.ERROR_BARS} Points that nearly coincide share a label."
     if omitted := len(everything) - len(spots):
         caption += f" Left out for lack of a value: {omitted:,} of {len(everything):,} conditions."
-    panel = (PANEL[0], max(PANEL[1], LINE * len(key)))
-    right = max(map(text_width, key), default=0) + 0.3
-    figure, (axes,) = sheet.page(title, caption, panel, right=right)
-    axes.set(xlabel=x.label, ylabel=y.label)
+    x_span = _span([(spot.x, spot.x_error) for spot in spots.values()])
+    y_span = _span([(spot.y, spot.y_error) for spot in spots.values()])
+    y_ticks = round_ticks(y_span, 7)
+    size, left = (PANEL[0], max(PANEL[1], LINE * len(key))), room_for(numerals(y_ticks)) + 0.35
+    canvas, (panel,) = sheet.page(title, caption, size, left=left, right=room_for(key) + 0.3)
+    panel.x_span, panel.y_span = x_span, y_span
+    panel.x_label(x.label)
+    panel.y_label(y.label, left - 0.12)
     if not spots:
-        axes.set_yticks([])
-        sheet.nothing(axes, "No condition has both values")
-        return figure
-    _draw(axes, list(spots.values()), front, sheet)
-    if x.error_column is None:
-        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+        panel.nothing("No condition has both values")
+        return canvas
+    panel.x_axis(round_ticks(x_span, 7, whole=x.error_column is None))
+    panel.y_axis(y_ticks)
+    _marks(panel, list(spots.values()), front)
+    _label(panel, named)
+    right, top = panel.within(1, 1)
     for row, line in enumerate(key):
-        at = (1 + 0.25 / panel[0], 1 - (row + 0.5) * LINE / panel[1])
-        axes.text(*at, line, transform=axes.transAxes, va="center", size=SMALL)
-    _label(axes, named, panel, theme.ink, theme.paper)
-    return figure
+        canvas.add(Text(beside((right, top - (row + 0.5) * LINE), 0.25), line, sheet.theme.ink))
+    return canvas
 
 
-def _draw(axes: Axes, spots: list[Spot], front: list[Spot], sheet: Sheet) -> None:
-    theme = sheet.theme
-    _, xs, ys, x_errors, y_errors = zip(*spots, strict=True)
-    axes.errorbar(xs, ys, y_errors, x_errors, fmt="none", ecolor=theme.main, elinewidth=0.9)
-    axes.scatter(xs, ys, s=30, c=theme.paper, edgecolors=theme.ink, linewidths=0.9, zorder=3)
-    _, xs, ys, _, _ = zip(*front, strict=True)
-    axes.step(xs, ys, "D--", where="post", color=theme.accent, linewidth=1.1, zorder=4)
-    axes.margins(0.12)
-    axes.grid()
-    axes.locator_params(nbins=6)
+def _span(values: list[tuple[float, float]]) -> Span:
+    """It takes in each value and its error bar."""
+    ends = (end for value, error in values for end in (value - error, value, value + error))
+    return span_of(ends, 0.12)
 
 
-def _label(axes: Axes, spots: list[Spot], panel: Point, ink: str, paper: str) -> None:
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    inches = {
-        int(spot.id.removeprefix("cond_")): (
-            (spot.x - left) / (right - left) * panel[0],
-            (spot.y - bottom) / (top - bottom) * panel[1],
-        )
-        for spot in spots
-    }
-    backing = {"facecolor": paper, "edgecolor": "none", "pad": 0.8}
-    for label in place_labels(inches, panel):
-        anchor, centre = ((x / panel[0], y / panel[1]) for x, y in (label.anchor, label.centre))
-        axes.plot(*zip(anchor, centre, strict=True), transform=axes.transAxes, c=ink, linewidth=0.5)
-        text = axes.text(*centre, label.text, transform=axes.transAxes, size=SMALL, bbox=backing)
-        text.set(ha="center", va="center", zorder=5)
+def _marks(panel: Panel, spots: list[Spot], front: list[Spot]) -> None:
+    theme, canvas = panel.theme, panel.canvas
+    for _, x, y, x_error, y_error in spots:
+        panel.line((x - x_error, y), (x + x_error, y), theme.main, 0.9)
+        panel.line((x, y - y_error), (x, y + y_error), theme.main, 0.9)
+    canvas.add(*(Circle(panel.at(it.x, it.y), 0.038, theme.paper, theme.ink) for it in spots))
+    best = [panel.at(it.x, it.y) for it in front]
+    for start, end in pairwise(best):
+        canvas.add(Line([start, (end[0], start[1]), end], theme.accent, 1.1, dashes=(4, 1.8)))
+    canvas.add(*(Polygon(diamond(at, 0.06), theme.accent, theme.accent) for at in best))
+
+
+def _label(panel: Panel, spots: list[Spot]) -> None:
+    theme, canvas = panel.theme, panel.canvas
+    points = {int(it.id.removeprefix("cond_")): panel.at(it.x, it.y) for it in spots}
+    labels = list(place_labels(points, Box(*panel.corner, *panel.within(1, 1))))
+    canvas.add(*(Line([it.anchor, it.centre], theme.ink, 0.5) for it in labels))
+    for label in labels:
+        (x, y), lines = label.centre, label.text.splitlines()
+        reach, top = room_for(lines) / 2 + 0.01, y + LINE_HEIGHT * len(lines) / 2
+        canvas.add(Polygon(rectangle((x - reach, top), (x + reach, 2 * y - top)), theme.paper))
+        for row, line in enumerate(lines):
+            at = beside((x, top - (row + 0.5) * LINE_HEIGHT))
+            canvas.add(Text(at, line, theme.ink, align=MIDDLE))

@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from labtrust.errors import InputError
-from labtrust.lab import ENVIRONMENT_ID
+from labtrust.lab.environments import ENVIRONMENT_ID
 from labtrust.lab.parallel_env import LabParallelEnv
 from tests.lab.auditing import KEY, episode_of, failing, lines_of
 
