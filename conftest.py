@@ -52,6 +52,24 @@ def _own_project(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session", autouse=True)
+def _shared_work_is_done_both_ways():
+    """Every bundle of every test gets a stand-in, whose results must equal its own."""
+    from labtrust.evidence.structure import sharing
+
+    shortcut = sharing.SharedWork.result
+
+    def both_ways(self, bundle, key, work, faults):
+        result = shortcut(self, bundle, key, work, faults)
+        assert result == work(bundle)
+        return result
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sharing, "SIGHTINGS", 1)
+        patch.setattr(sharing.SharedWork, "result", both_ways)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def _keep_libraries_loaded(tmp_path_factory):
     """pytester unloads all that a run imported, and NumPy cannot be loaded twice."""
     scratch = str(tmp_path_factory.getbasetemp())

@@ -132,6 +132,15 @@ class Document:
             raise self.error(cause, *place, *below) from invalid
 
 
+def require_format(data: object, supported: int, file: str) -> None:
+    version = data.get("format") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > supported:
+        cause = f"format {version} is newer than this release reads ({supported})"
+        raise InputError(f"{cause}; upgrade labtrust", file)
+    if version not in range(1, supported + 1):
+        raise InputError("labtrust did not write this file: it has no known `format`", file)
+
+
 def explain(invalid: ValidationError) -> tuple[str, Place]:
     """The first mistake's cause and place. It quotes no value but a wrong word from a list."""
     error: ErrorDetails = invalid.errors(include_url=False)[0]

@@ -54,6 +54,11 @@ def path_from(path: str | Path, start: str | Path = os.curdir) -> str:
         return os.path.abspath(path)  # noqa: PTH100 - as relpath does, it follows no link
 
 
+def as_shown(path: str | os.PathLike[str]) -> str:
+    """A path for a report. An absolute one would tell the names of a user's folders."""
+    return Path(path_from(Path(path))).as_posix() if Path(path).is_absolute() else str(path)
+
+
 def digest(data: bytes) -> str:
     return sha256(data).hexdigest()
 

@@ -96,6 +96,7 @@ class _Audit:
             files,
             settings.since,
             settings.until,
+            settings.read_at if settings.pinned else None,
         )
         self._examiner = Examiner(
             {name: plan.checks[name] for name in self._names if name not in without_files},
@@ -106,7 +107,7 @@ class _Audit:
         self._unprepared = without_files | self._examiner.unusable
         source.narrow(self._scope())
         self._total = len(source)
-        inputs.add_shared(source.shared_files())
+        inputs.add_shared(source.shared_files(), source.digests())
         self._notes = [*plan.notes, *source.notes()]
         self._tally = Tally(self._examiner.checks)
         self._mask = Mask(self._context.policy, names_are_ids=plan.evidence.ledger is not None)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,6 +17,8 @@ from labtrust.checks.base import Check, Context, Examination
 from labtrust.documents import Document
 from labtrust.errors import InputError
 from labtrust.evidence.bundle import Bundle, BundleFiles
+from labtrust.evidence.structure.sharing import SharedWork, shared
+from labtrust.files import as_shown
 from labtrust.findings import Finding, Severity
 from labtrust.sources.base import DatedFiles, MissingEvidenceError, Outlined, StoredBundle
 
@@ -73,6 +76,8 @@ class Examiner:
                 self.checks[name] = check(parsed, context)
             except InputError as error:
                 self.unusable[name] = error
+        ids = chain.from_iterable(check.options.ids() for check in self.checks.values())
+        self._shared_work = SharedWork([*ids, *context.policy.roles.copies_of_ai_output])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (self._pickled,)
@@ -116,6 +121,8 @@ class Examiner:
             try:
                 if files is not None:
                     self._last = files.parse(self._timezone)
+                    if not isinstance(self._last, Outlined):
+                        self._last.shared_work = self._shared_work
                     bundles.append((examined, self._last))
             except InputError as error:
                 examined.unusable = as_finding(error, examined.name)
@@ -154,13 +161,17 @@ class Examiner:
 
 
 def _sizes(bundle: Bundle) -> Sequence[int]:
-    files, main = bundle.files.main, bundle.main
+    files = bundle.files.main
     return (
         sum(len(file.data) for file in files.envelopes),
         sum(len(file.data) for file in files.prov),
-        *map(len, (main.prov.entities, main.prov.activities, main.prov.agents)),
-        len({entity for entity, _, _ in main.registry}),
+        *shared(bundle, _counts, _counts),
     )
+
+
+def _counts(bundle: Bundle) -> Sequence[int]:
+    prov, registered = bundle.main.prov, {entity for entity, _, _ in bundle.main.registry}
+    return tuple(map(len, (prov.entities, prov.activities, prov.agents, registered)))
 
 
 def _read_in_groups(
@@ -191,7 +202,7 @@ def as_finding(error: InputError, bundle: str | None = None) -> Finding:
     code = "evidence_missing" if missing else "input_unusable"
     outcome: Severity = "unproven" if missing else "error"
     message = f"line {error.line}: {error.cause}" if error.line else error.cause
-    file = None if error.file is None else str(error.file)
+    file = None if error.file is None else as_shown(error.file)
     return Finding(code, message, file=file, bundle=bundle, outcome=outcome)
 
 

@@ -12,8 +12,7 @@ from labtrust.audit.attestation import Attestation
 from labtrust.audit.exhibit import Exhibit
 from labtrust.audit.plan import Excerpt, ExpectedCases, Waiver
 from labtrust.audit.study_record import StudyRecord
-from labtrust.documents import read_json
-from labtrust.errors import InputError
+from labtrust.documents import read_json, require_format
 from labtrust.files import digest
 from labtrust.findings import Finding, Measure, Severity
 from labtrust.ledger.state import LedgerState
@@ -230,12 +229,3 @@ class Record(BaseModel):
 
 def overflow_file(scenario: str, kind: str) -> str:
     return f"overflow/{kind}-{digest(scenario.encode())[:8]}.jsonl"
-
-
-def require_format(data: object, supported: int, file: str) -> None:
-    version = data.get("format") if isinstance(data, dict) else None
-    if isinstance(version, int) and version > supported:
-        cause = f"format {version} is newer than this release reads ({supported})"
-        raise InputError(f"{cause}; upgrade labtrust", file)
-    if version not in range(1, supported + 1):
-        raise InputError("labtrust did not write this file: it has no known `format`", file)

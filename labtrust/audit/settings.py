@@ -14,6 +14,8 @@ class Settings:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     pinned: bool = False
     """Whether the user chose `now`, so that repeating the audit needs it too."""
+    read_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    """When the evidence is read, or for a repeated audit when it first was."""
     trust: Path | Trust | None = None
     """Trusted signers, in place of the plan's."""
     own_trust: Trust | None = None

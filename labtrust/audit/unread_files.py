@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from labtrust.audit.plan import Plan
 from labtrust.audit.record import Input
+from labtrust.files import path_from
 from labtrust.rules.evidence import Identifiers
 from labtrust.wording import printable
 
@@ -44,7 +46,7 @@ class UnreadFiles:
         elif evidence.ledger:
             places = [evidence.ledger.path] if evidence.ledger.path else []
         return {
-            "folder": printable(os.path.abspath(self._root)),  # noqa: PTH100 - keeps links
+            "folder": printable(Path(path_from(self._root)).as_posix()),
             "places": places[:MAX_NAMED],
             "unread_files": [identifiers.masked(printable(name)) for name in self._names],
             "more_unread_files": self._more,

@@ -27,6 +27,10 @@ class Options(Model):
         """How long after a decision the check falls due. A case is audited in that period too."""
         return None
 
+    def ids(self) -> Iterable[str]:
+        """The ids of nodes that the options name."""
+        return ()
+
     def files(self) -> list[str]:
         """Files that the audit must read for the check, as the spec names them."""
         return []
@@ -45,6 +49,8 @@ class Context:
     since: datetime | None = None
     until: datetime | None = None
     """The audited period. `until` is the first moment after it."""
+    read_at: datetime | None = None
+    """When the evidence was read, if `--as-of` put `now` before that."""
 
 
 OptionsT = TypeVar("OptionsT", bound=Options)

@@ -1,5 +1,8 @@
 """The options and findings of every check that must first know what the decisions are."""
 
+from collections.abc import Iterable
+from itertools import chain
+
 from labtrust.checks.base import Options
 from labtrust.decisions.detection import Named
 from labtrust.documents import Many
@@ -21,6 +24,9 @@ class DecisionOptions(Options):
     """The activity whose outputs are the decisions. Default: found by the roles in policy."""
     decision: Many[str] = []
     """The entity that is the decision."""
+
+    def ids(self) -> Iterable[str]:
+        return chain(*self.named)
 
     @property
     def named(self) -> Named:

@@ -16,7 +16,7 @@ from labtrust.commands.specs import LoadedSpec
 from labtrust.errors import InputError
 from labtrust.evidence.keys import Signer, ensure_signer, find_signer
 from labtrust.evidence.trust import OWN_KEY
-from labtrust.files import MAX_FILE_BYTES, MIB, path_from
+from labtrust.files import MAX_FILE_BYTES, MIB, as_shown, path_from
 from labtrust.report.report_files import CSV_FILE, HTML_FILE, SUMMARY_FILE, write_reports
 from labtrust.rules.policy import Policy
 from labtrust.runs.anchors import latest_anchor
@@ -165,10 +165,10 @@ def validate_command(target: str, scenario: str | None, settings: Settings) -> s
         "--as-of": settings.now.isoformat() if settings.pinned else None,
         "--since": settings.since and settings.since.isoformat(),
         "--until": settings.until and settings.until.isoformat(),
-        "--extends": settings.extends,
+        "--extends": settings.extends and as_shown(settings.extends),
     }
     given = [word for option, value in options.items() if value for word in (option, value)]
-    return shlex.join(["labtrust", "validate", target, *given])
+    return shlex.join(["labtrust", "validate", as_shown(target), *given])
 
 
 def _figures(study: Path, run: Path) -> list[str]:

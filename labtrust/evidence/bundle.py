@@ -106,7 +106,8 @@ class Workflow:
         """What higher layers worked out from it, kept for as long as it lives."""
         self.joined: frozenset[Term] = frozenset()
         """Nodes that a table of reviews added to the graph. They are in no signed file."""
-        self._origins: dict[Term, str] = {}
+        self.origins: dict[Term, str] = {}
+        """The file that first describes each node, if there are several files."""
         self._homonyms = homonyms or Homonyms()
         if len(files.prov) == 1 and homonyms is None:
             self.graph = parsing.graph_of(files.prov[0].data, files.prov[0].name, f"w{position}f0")
@@ -129,13 +130,13 @@ class Workflow:
 
     def _noting(self, triples: Iterable[Sequence[Term]], file: str) -> Iterator[Sequence[Term]]:
         for triple in triples:
-            self._origins.setdefault(triple[0], file)
+            self.origins.setdefault(triple[0], file)
             yield triple
 
     def file_of(self, subject: Term | None = None) -> str | None:
         """The file that first describes `subject`, or else the workflow's first file."""
         files = self.files.prov or self.files.envelopes
-        return self._origins.get(subject or "", files[0].name if files else None)
+        return self.origins.get(subject or "", files[0].name if files else None)
 
     def node(self, id: str, envelope: Envelope) -> Term:
         """The node that an envelope means by an id."""
@@ -149,6 +150,10 @@ class Workflow:
         node = self.graph.resolve(id)
         others = [names[node] for names in self._homonyms.renamed.values() if node in names]
         return [node, *others]
+
+    @property
+    def has_homonyms(self) -> bool:
+        return bool(self._homonyms.renamed)
 
     def as_written(self, node: Term) -> Term:
         """A node under the name that its own case gave it."""
@@ -198,6 +203,9 @@ class Workflow:
 
 
 class Bundle:
+    shared_work: Any = None
+    """The audit's `SharedWork`, if what it found in a like bundle may serve for this one."""
+
     def __init__(self, files: BundleFiles, timezone: tzinfo | None = None) -> None:
         self.name = files.name
         self.files = files

@@ -42,6 +42,7 @@ _ACTIVITY_SUBJECTS = (
 _ACTIVITY_OBJECTS = (terms.GENERATED_BY, terms.INFORMED_BY, _INVALIDATED_BY)
 _AGENT_OBJECTS = (terms.ASSOCIATED_WITH, _ATTRIBUTED_TO, _ON_BEHALF_OF)
 
+TIMES = (terms.STARTED_AT, terms.ENDED_AT, terms.GENERATED_AT)
 TimeFault = Literal["time_missing", "time_malformed", "time_without_zone", "time_contradictory"]
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?")
 _AS_DATE_TIME = f'"^^<{terms.XSD}dateTime>'
@@ -148,9 +149,9 @@ class Provenance:
 
     @cached_property
     def usual_times(self) -> Mapping[Term, datetime]:
-        """Every start and end, read in one go if all are xsd:dateTime with a zone. Else none."""
+        """Every time of `TIMES`, read in one go if all are xsd:dateTime with a zone. Else none."""
         written: list[Term] = []
-        for link in (terms.STARTED_AT, terms.ENDED_AT):
+        for link in TIMES:
             written += chain.from_iterable(self.graph.edges(link).values())
         if not _USUAL_TIMES.fullmatch("".join(written)):
             return {}

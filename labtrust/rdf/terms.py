@@ -45,6 +45,7 @@ PERSON, SOFTWARE_AGENT, PLAN = prov("Person"), prov("SoftwareAgent"), prov("Plan
 USED, GENERATED_BY, DERIVED_FROM = prov("used"), prov("wasGeneratedBy"), prov("wasDerivedFrom")
 ASSOCIATED_WITH, INFORMED_BY = prov("wasAssociatedWith"), prov("wasInformedBy")
 STARTED_AT, ENDED_AT = prov("startedAtTime"), prov("endedAtTime")
+GENERATED_AT = prov("generatedAtTime")
 ROLE, ARTIFACT_TYPE, CONTENT_HASH = jh("role"), jh("artifactType"), jh("contentHash")
 
 # What labtrust's own evidence says about itself, inside the signed graph.

@@ -48,7 +48,7 @@ class Requirements(Model):
     """What evidence is held to."""
 
     risk_level: Text | None = None
-    """Runs the checks that policy requires at this level."""
+    """Runs the checks that policy requires at this level. Without `checks`, the default is high."""
     checks: Annotated[dict[str, dict[str, Any] | None], BeforeValidator(_by_name)] = {}
     """Sets options, and adds to what the risk level requires."""
     waivers: Many[Waiver] = []
@@ -63,13 +63,13 @@ class Requirements(Model):
     allow_simulated: bool = False
     """Accept evidence that was made on a simulated clock."""
 
-    @model_validator(mode="after")
-    def _chooses_its_checks(self) -> Self:
-        if not self.risk_level and not self.checks:
-            raise mistake(
-                "evidence never chooses its own checks; give `risk_level`, `checks` or both"
-            )
-        return self
+    @model_validator(mode="before")
+    @classmethod
+    def _strictest_by_default(cls, data: Any) -> Any:
+        """Evidence never chooses its own checks, so a spec that names none gets them all."""
+        if isinstance(data, dict) and not (data.get("risk_level") or data.get("checks")):
+            return data | {"risk_level": "high"}
+        return data
 
 
 class ScenarioSpec(Requirements):

@@ -1,7 +1,7 @@
 """What a source is: a stream of bundles. Nothing above it knows where they are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Protocol
@@ -43,6 +43,8 @@ class DatedFiles(BundleFiles):
 
     sealed: Sequence[datetime] = ()
     """When each part was sealed, and when it arrived."""
+    arrived: Sequence[datetime] = ()
+    """When each part arrived. One that its own period's audit did not see arrives in this one."""
 
     def stored(self) -> Iterable[File]:
         return ()
@@ -80,6 +82,8 @@ class Scope:
     """What the spec says the decisions are."""
     excerpt: bool = False
     """Whether this is the export of a period, which lacks the bundles outside it."""
+    also: Collection[str] = ()
+    """Cases to read whatever their own dates, since a joined table reviews them in the period."""
 
 
 @dataclass
@@ -150,6 +154,10 @@ class Source(ABC):
     def shared_files(self) -> list[str]:
         """The files that it reads besides each bundle's own. An audit seals their hashes too."""
         return []
+
+    def digests(self) -> Mapping[str, str]:
+        """The hashes of those shared files that it has already read."""
+        return {}
 
     def findings(self, check: str) -> list[Finding]:
         """What is wrong with the evidence as a whole, and bears on this check.

@@ -33,7 +33,7 @@ def test_files_in_a_bundle_and_beside_it_are_named_with_the_audited_folder():
     scenario = audited(*unread, "runs/case-0/.DS_Store", "elsewhere/prov.ttl")
     assert own(scenario) == [*unread[:2], "runs/Case_1/", "runs/a.ttl"]
     page = Page(Path("run/report.html").read_text())
-    assert page.says(f"The audited folder is {Path.cwd()}, with the evidence in runs/case-*.")
+    assert page.says("folder is the one in which the audit ran, with the evidence in runs/case-*.")
     assert page.one(".files").says("runs/case-0/late.ttl")
 
 

@@ -92,7 +92,6 @@ with pytest.raises(AssertionError, match="not valid JSON"):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("labtrust_audit(case(5))", "evidence never chooses its own checks"),
         ("labtrust_audit(case(5), risk='high')", "unknown key 'risk'"),
         ("labtrust_audit(case(5), checks='integrty')", "did you mean 'integrity'"),
         ("labtrust_audit('nowhere', risk_level='low')", "no file matches"),

@@ -1,0 +1,1 @@
+"""Works out once what the cases of one pipeline have in common."""
