@@ -1,5 +1,6 @@
 """One simulated shift: its metrics, its log and its evidence."""
 
+import gc
 from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,11 +72,18 @@ class Episode:
 def run_episode(
     setup: Setup, seed: int, episode: int, policy: Policy, *, evidence: bool = True
 ) -> Episode:
+    finished = _run(setup, seed, episode, policy, evidence)
+    # A shift's parts refer to one another, and the command seldom collects garbage by itself.
+    gc.collect(1)
+    return finished
+
+
+def _run(setup: Setup, seed: int, episode: int, policy: Policy, evidence: bool) -> Episode:
     shift = Shift(setup, seed, episode, policy)
     shift.run()
     nominal_p95_s = None
     if shift.place.task.message_faults:
         calm = setup.model_copy(update={"injection": "none"})
-        nominal = run_episode(calm, seed, episode, policy, evidence=False)
+        nominal = _run(calm, seed, episode, policy, evidence=False)
         nominal_p95_s = nominal.metrics["p95_turnaround_s"]
     return Episode.of(shift, evidence=evidence, nominal_p95_s=nominal_p95_s)

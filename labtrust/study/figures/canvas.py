@@ -19,7 +19,7 @@ START, MIDDLE, END = 0, 0.5, 1
 """The share of a text's width that comes before its position."""
 
 
-class Line(NamedTuple):
+class Stroke(NamedTuple):
     points: Sequence[Point]
     colour: str
     width: float
@@ -56,7 +56,7 @@ class Text(NamedTuple):
         return text_width(self.words, self.size, bold=self.bold)
 
 
-Shape = Line | Polygon | Circle | Text
+Shape = Stroke | Polygon | Circle | Text
 EDGE_WIDTH = 0.8
 
 

@@ -17,7 +17,7 @@ from labtrust.study.figures.canvas import (
     diamond,
     rectangle,
 )
-from labtrust.study.figures.panel import Panel, round_ticks, span_of
+from labtrust.study.figures.panel import PlotPanel, round_ticks, span_of
 from labtrust.study.figures.sheet import MAX_NAMED_ROWS, Sheet, axis_label, room_for
 from labtrust.study.table import Table
 
@@ -91,7 +91,7 @@ def _counts(table: Table, sheet: Sheet, title: str, unit: str, if_none: str) -> 
     return canvas
 
 
-def _box(panel: Panel, row: int, values: Sequence[float]) -> None:
+def _box(panel: PlotPanel, row: int, values: Sequence[float]) -> None:
     [box], theme = boxplot_stats(values), panel.theme
     panel.line((box["whislo"], row), (box["whishi"], row), theme.ink, 0.9)
     corners = panel.at(box["q1"], row - 0.3), panel.at(box["q3"], row + 0.3)
@@ -104,7 +104,7 @@ def _box(panel: Panel, row: int, values: Sequence[float]) -> None:
 
 
 def _bars(
-    panel: Panel, values: Sequence[float], errors: Sequence[float] = (), decimals: int = 0
+    panel: PlotPanel, values: Sequence[float], errors: Sequence[float] = (), decimals: int = 0
 ) -> None:
     """Bars from zero. Their values stand apart, where no error bar can pass for a minus sign."""
     theme, canvas = panel.theme, panel.canvas

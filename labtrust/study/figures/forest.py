@@ -5,8 +5,8 @@ from math import isnan
 
 from labtrust.study.data_tables import Tables
 from labtrust.study.figure_list import leading_metrics
-from labtrust.study.figures.canvas import MIDDLE, Canvas, Circle, Line, Text, beside
-from labtrust.study.figures.panel import Panel, round_ticks, span_of
+from labtrust.study.figures.canvas import MIDDLE, Canvas, Circle, Stroke, Text, beside
+from labtrust.study.figures.panel import PlotPanel, round_ticks, span_of
 from labtrust.study.figures.sheet import Sheet, axis_label
 from labtrust.study.table import Table
 
@@ -57,7 +57,7 @@ def _row_names(effects: Table) -> list[str]:
     return names
 
 
-def _intervals(panel: Panel, effects: Table) -> None:
+def _intervals(panel: PlotPanel, effects: Table) -> None:
     if not any(effects.numbers("n")):
         panel.nothing("no value")
         return
@@ -70,7 +70,7 @@ def _intervals(panel: Panel, effects: Table) -> None:
     panel.line((0, panel.y_span[0]), (0, panel.y_span[1]), theme.faint_ink, 0.8)
     if (mains := len(effects.where("kind", "main").rows)) < len(middles):
         ends = [panel.at(left, mains - 0.5), panel.at(right, mains - 0.5)]
-        canvas.add(Line(ends, theme.faint_ink, 0.6, dashes=(0.6, 1)))
+        canvas.add(Stroke(ends, theme.faint_ink, 0.6, dashes=(0.6, 1)))
     for row, (middle, low, high) in enumerate(zip(middles, lows, highs, strict=True)):
         if isnan(middle):
             at = beside(panel.at((left + right) / 2, row))

@@ -11,8 +11,8 @@ from labtrust.study.figures.canvas import (
     MIDDLE,
     TEXT,
     Canvas,
-    Line,
     Point,
+    Stroke,
     Text,
     beside,
     text_width,
@@ -24,7 +24,7 @@ TICK = 0.05
 
 
 @dataclass
-class Panel:
+class PlotPanel:
     canvas: Canvas
     theme: Theme
     corner: Point
@@ -45,7 +45,7 @@ class Panel:
     def line(self, start: Point, end: Point, colour: str, width: float) -> None:
         """Between two pairs of values. Nothing is drawn if a value is missing."""
         if not isnan(sum(start) + sum(end)) and start != end:
-            self.canvas.add(Line([self.at(*start), self.at(*end)], colour, width))
+            self.canvas.add(Stroke([self.at(*start), self.at(*end)], colour, width))
 
     def x_axis(self, ticks: Sequence[float], *, grid: bool = True, to: float | None = None) -> None:
         """Ticks are thinned until their numbers do not touch. The line may end early, at `to`."""
@@ -58,7 +58,7 @@ class Panel:
                 self.line((tick, bottom), (tick, top), theme.grid, 0.8)
             x, y = self.at(tick, bottom)
             self.canvas.add(
-                Line([(x, y), (x, y - TICK)], theme.ink, 0.8),
+                Stroke([(x, y), (x, y - TICK)], theme.ink, 0.8),
                 Text((x, y - 0.19), words, theme.ink, align=MIDDLE),
             )
         self.line((left, bottom), (right if to is None else to, bottom), theme.faint_ink, 0.8)
@@ -69,7 +69,7 @@ class Panel:
             self.line((left, tick), (right, tick), theme.grid, 0.8)
             x, y = self.at(left, tick)
             self.canvas.add(
-                Line([(x, y), (x - TICK, y)], theme.ink, 0.8),
+                Stroke([(x, y), (x - TICK, y)], theme.ink, 0.8),
                 Text(beside((x, y), -2 * TICK), words, theme.ink, align=END),
             )
         self.line((left, bottom), (left, top), theme.faint_ink, 0.8)

@@ -16,8 +16,8 @@ from labtrust.study.figures.canvas import (
     POINTS_PER_INCH,
     Canvas,
     Circle,
-    Line,
     Polygon,
+    Stroke,
     Text,
     font,
 )
@@ -61,7 +61,7 @@ class _Painting(Artist):
             pen = renderer.new_gc()
             pen.set_joinstyle("miter")
             match shape:
-                case Line(points, colour, width, dashes):
+                case Stroke(points, colour, width, dashes):
                     pen.set_foreground(colour)
                     pen.set_linewidth(width)
                     pen.set_dashes(0, dashes)

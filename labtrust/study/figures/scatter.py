@@ -11,15 +11,15 @@ from labtrust.study.figures.canvas import (
     MIDDLE,
     Canvas,
     Circle,
-    Line,
     Polygon,
+    Stroke,
     Text,
     beside,
     diamond,
     rectangle,
 )
 from labtrust.study.figures.labels import LINE_HEIGHT, Box, place_labels
-from labtrust.study.figures.panel import Panel, Span, numerals, round_ticks, span_of
+from labtrust.study.figures.panel import PlotPanel, Span, numerals, round_ticks, span_of
 from labtrust.study.figures.sheet import (
     LINE,
     MAX_NAMED_ROWS,
@@ -121,7 +121,7 @@ def _span(values: list[tuple[float, float]]) -> Span:
     return span_of(ends, 0.12)
 
 
-def _marks(panel: Panel, spots: list[Spot], front: list[Spot]) -> None:
+def _marks(panel: PlotPanel, spots: list[Spot], front: list[Spot]) -> None:
     theme, canvas = panel.theme, panel.canvas
     for _, x, y, x_error, y_error in spots:
         panel.line((x - x_error, y), (x + x_error, y), theme.main, 0.9)
@@ -129,15 +129,15 @@ def _marks(panel: Panel, spots: list[Spot], front: list[Spot]) -> None:
     canvas.add(*(Circle(panel.at(it.x, it.y), 0.038, theme.paper, theme.ink) for it in spots))
     best = [panel.at(it.x, it.y) for it in front]
     for start, end in pairwise(best):
-        canvas.add(Line([start, (end[0], start[1]), end], theme.accent, 1.1, dashes=(4, 1.8)))
+        canvas.add(Stroke([start, (end[0], start[1]), end], theme.accent, 1.1, dashes=(4, 1.8)))
     canvas.add(*(Polygon(diamond(at, 0.06), theme.accent, theme.accent) for at in best))
 
 
-def _label(panel: Panel, spots: list[Spot]) -> None:
+def _label(panel: PlotPanel, spots: list[Spot]) -> None:
     theme, canvas = panel.theme, panel.canvas
     points = {int(it.id.removeprefix("cond_")): panel.at(it.x, it.y) for it in spots}
     labels = list(place_labels(points, Box(*panel.corner, *panel.within(1, 1))))
-    canvas.add(*(Line([it.anchor, it.centre], theme.ink, 0.5) for it in labels))
+    canvas.add(*(Stroke([it.anchor, it.centre], theme.ink, 0.5) for it in labels))
     for label in labels:
         (x, y), lines = label.centre, label.text.splitlines()
         reach, top = room_for(lines) / 2 + 0.01, y + LINE_HEIGHT * len(lines) / 2

@@ -16,7 +16,7 @@ from labtrust.study.figures.canvas import (
     rectangle,
     text_width,
 )
-from labtrust.study.figures.panel import Panel
+from labtrust.study.figures.panel import PlotPanel
 from labtrust.study.themes import Theme
 
 MARGIN, ROW, LINE = 0.2, 0.22, 0.16
@@ -62,7 +62,7 @@ class Sheet:
         right: float = 0.2,
         across: int = 1,
         down: int = 1,
-    ) -> tuple[Canvas, list[Panel]]:
+    ) -> tuple[Canvas, list[PlotPanel]]:
         """A grid of panels, each of this size, with room to their left and right."""
         theme, step_x, step_y = self.theme, size[0] + PANEL_GAP, size[1] + AXIS_SPACE
         width = 2 * MARGIN + left + across * step_x - PANEL_GAP + right
@@ -83,7 +83,7 @@ class Sheet:
             for row in reversed(range(down))
             for column in range(across)
         ]
-        return canvas, [Panel(canvas, theme, corner, size) for corner in corners]
+        return canvas, [PlotPanel(canvas, theme, corner, size) for corner in corners]
 
     def rows(
         self,
@@ -93,7 +93,7 @@ class Sheet:
         units: Sequence[str],
         *,
         across: int = 1,
-    ) -> tuple[Canvas, list[Panel]]:
+    ) -> tuple[Canvas, list[PlotPanel]]:
         """One panel for each unit. Row 0 is at the top; of very many rows, only some are named."""
         step = max(-(-len(names) // MAX_NAMED_ROWS), 1)
         named = [shortened(name) for name in names[::step]]

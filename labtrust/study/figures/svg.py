@@ -11,9 +11,9 @@ from labtrust.study.figures.canvas import (
     START,
     Canvas,
     Circle,
-    Line,
     Point,
     Polygon,
+    Stroke,
     Text,
 )
 
@@ -44,7 +44,7 @@ def svg(canvas: Canvas) -> bytes:
 
     for shape in canvas.shapes:
         match shape:
-            case Line(points, colour, thickness, dashes):
+            case Stroke(points, colour, thickness, dashes):
                 add(
                     "polyline",
                     points=path(points),
