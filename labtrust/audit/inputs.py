@@ -1,6 +1,6 @@
 """Reads all that an audit needs besides evidence, and keeps the hash of each file."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +46,12 @@ class Inputs:
         self._note_present("results", [plan.results])
         self._note_present("attestation", (name for it in plan.attestations for name in it.files))
 
-    def add_shared(self, names: Iterable[str]) -> None:
-        self._note_present("evidence", names)
+    def add_shared(self, names: Iterable[str], digests: Mapping[str, str]) -> None:
+        for name in names:
+            if name in digests:
+                self._add(name, "evidence", digests[name])
+            else:
+                self._note_present("evidence", [name])
 
     def _note_present(self, role: Role, names: Iterable[str | None]) -> None:
         paths = (self._plan.root / name for name in names if name)
