@@ -155,7 +155,7 @@ def _raw(span: ReadableSpan, around: set[int]) -> RawSpan:
 def _plain(value: Any) -> Any:
     """As an exporter would write it. Emitters also set enums that are strings."""
     if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        return {str(_plain(key)): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, str):

@@ -1,14 +1,41 @@
 """The section of policy that says where each emitter of spans writes what an audit reads."""
 
 import re
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+from pydantic import GetPydanticSchema
+from pydantic_core import core_schema
 
 from labtrust.documents import Many, Model, Text
 from labtrust.rules.evidence import words
 
 SpanKind = Literal["model", "tool", "retriever", "run"]
-Places = Many[Text]
-"""Attributes, each with any steps into its JSON. The first that a span has is used."""
+
+
+@dataclass(frozen=True, slots=True)
+class AttributePlace:
+    """An attribute and any steps into its JSON, written as `input.value > messages > *`."""
+
+    attribute: str
+    steps: tuple[str, ...]
+    needs: str
+    """Text that the attribute's JSON must hold to have anything there."""
+
+    @classmethod
+    def parse(cls, written: str) -> Self:
+        attribute, *steps = (step.strip() for step in written.split(">"))
+        names = (step for step in reversed(steps) if step.isascii() and step.isidentifier())
+        return cls(attribute, tuple(steps), next(names, ""))
+
+
+_FROM_TEXT = GetPydanticSchema(
+    lambda _, schema: core_schema.no_info_after_validator_function(
+        AttributePlace.parse, schema(Text)
+    )
+)
+Places = Many[Annotated[AttributePlace, _FROM_TEXT]]
+"""The first of them that a span has is used."""
 
 
 class PauseMarker(Model):
@@ -73,7 +100,7 @@ class TraceConventions(Model):
     """Words in a tool's name that suggest an effect, and those that suggest none."""
     document_words: Many[Text]
     """Those that suggest that it returns documents, and nothing about the case."""
-    lookups: Places
+    lookups: Many[Text]
     """Where an attribute that a spec names may be. `{}` stands for its name."""
     emitters: dict[str, Emitter]
 

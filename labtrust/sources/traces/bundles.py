@@ -15,8 +15,8 @@ from labtrust.rdf.graph import Graph
 from labtrust.rdf.provenance import Provenance
 from labtrust.rdf.terms import ENDED_AT, STARTED_AT, Term
 from labtrust.sources.base import Outlined
-from labtrust.sources.traces.graph import CaseOutline
 from labtrust.sources.traces.interpreter import Interpreter
+from labtrust.sources.traces.outline import CaseOutline, Triple
 from labtrust.sources.traces.pattern import Pattern, stand_ins
 
 GRAPH_FILE = "case.nt"
@@ -38,9 +38,12 @@ class _Unwritten(Sequence[File]):
     def __getitem__(self, index: Any) -> Any:
         return [File(GRAPH_FILE, self.data)][index]
 
+    def triples(self) -> Iterator[Triple]:
+        return self.outline.triples(self.interpreter.fields)
+
     @cached_property
     def data(self) -> bytes:
-        return " .\n".join([*map(" ".join, self.outline.triples()), ""]).encode()
+        return " .\n".join([*map(" ".join, self.triples()), ""]).encode()
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,8 @@ class _CaseWorkflow(Workflow):
 
 
 class _OutlinedWorkflow(_CaseWorkflow):
-    def __init__(self, files: CaseFiles, outline: CaseOutline, timezone: tzinfo | None) -> None:
-        self._outline, self._timezone = outline, timezone
+    def __init__(self, files: CaseFiles, graph: _Unwritten, timezone: tzinfo | None) -> None:
+        self._unwritten, self._timezone = graph, timezone
         self.name, self.files = MAIN, files.main
         self.origin, self.context_id = files.origin, files.name
         self.envelopes, self.derived = [], {}
@@ -82,7 +85,7 @@ class _OutlinedWorkflow(_CaseWorkflow):
     @cached_property
     def graph(self) -> Graph:
         graph = Graph()
-        graph.add(self._outline.triples())
+        graph.add(self._unwritten.triples())
         return graph
 
     @cached_property
@@ -98,12 +101,12 @@ class _OutlinedCase(Bundle, Outlined):
     def __init__(self, files: CaseFiles, graph: _Unwritten, timezone: tzinfo | None) -> None:
         self.name, self.files, self.log = files.name, files, None
         self._origin, self._outline = files.origin, graph.outline
-        self.main = _OutlinedWorkflow(files, graph.outline, timezone)
+        self.main = _OutlinedWorkflow(files, graph, timezone)
         self.others, self.workflows = {}, [self.main]
         self.columns, self.groups = {}, {}
         self._stand_ins = stand_ins(graph.outline.times)
         self._pattern = None
-        if len(graph.outline.statements) <= MAX_SHARED_STATEMENTS:
+        if graph.outline.size <= MAX_SHARED_STATEMENTS:
             times = tuple(map(self._stand_ins.__getitem__, graph.outline.times))
             self._pattern = graph.interpreter.pattern(graph.outline._replace(times=times))
 

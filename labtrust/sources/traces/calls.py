@@ -125,5 +125,5 @@ def differs(request: ToolRequest, tool: AgentSpan) -> bool:
 
 
 def _found(arguments: Any, text: str) -> Iterator[bool]:
-    for _, value in Content(arguments).leaves:
+    for _, value in Content([arguments]).leaves:
         yield not value or holds(text, value.removesuffix(".0"))

@@ -28,18 +28,30 @@ class TracedCase:
         """Why spans of this case are known to be missing."""
         by_id: dict[tuple[str, str], RawSpan] = {}
         for span in raw:
-            if (first := by_id.setdefault((span.trace, span.id), span)) != span:
+            if (
+                first := by_id.setdefault((span.trace, span.id), span)
+            ) is not span and first != span:
                 self.lost.append("two different spans have the same id")
                 by_id[span.trace, span.id] = max(first, span, key=repr)
-        made = {key: AgentSpan(span, conventions) for key, span in by_id.items()}
-        self.spans = sorted(made.values(), key=lambda span: (span.start, -span.end, span.raw.id))
-        """In the order in which they started."""
-        for each in self.spans:
-            if each.raw.parent:
-                each.parent = made.get((each.raw.trace, each.raw.parent))
+        made: dict[tuple[str, str], AgentSpan] = {}
+        before_parent = []
+        for span in sorted(by_id.values(), key=lambda it: (it.start, -it.end, it.id)):
+            each = AgentSpan(span, conventions)
+            if span.parent:
+                each.parent = made.get((span.trace, span.parent))
                 if each.parent is None:
-                    self.lost.append("a span's parent is not in the traces")
-        self._refuse_loops()
+                    before_parent.append(each)
+            made[span.trace, span.id] = each
+        self.spans = list(made.values())
+        """In the order in which they started."""
+        self.incomplete = [span for span in self.spans if span.raw.dropped]
+        """Those of which a limit dropped attributes or events."""
+        for each in before_parent:
+            each.parent = made.get((each.raw.trace, each.raw.parent))
+            if each.parent is None:
+                self.lost.append("a span's parent is not in the traces")
+        if before_parent or len(made) > MAX_DEPTH:
+            self._refuse_loops()
         self.calls = _once_each([span for span in self.spans if span.kind in CALLS])
         if len(self.calls) > MAX_CALLS:
             cause = f"the case has {len(self.calls):,} model and tool calls"

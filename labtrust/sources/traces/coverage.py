@@ -95,11 +95,15 @@ def is_doubtful(
     agreed = [it.pause for it in waits if it.pause and it.is_yes]
     if not agreed:
         return False
-    is_named = _names(agreed, action.name) or any(_is_asked_by(it, action) for it in agreed)
-    if not is_named and (not is_resumed or any(_names(agreed, tool) for tool in tools)):
+    may_be_other = not is_resumed or any(_names(agreed, it) for it in tools if it != action.name)
+    if may_be_other and not (
+        _names(agreed, action.name) or any(_is_asked_by(it, action) for it in agreed)
+    ):
         return True
     # Any answer but a yes may be a refusal, and it stands until that question is put again.
     waits += (wait for it in beside if it is not proposal and not it.actions for wait in it.waits)
+    if all(it.is_yes for it in waits):
+        return False
     standing = {it.pause.question: it for it in sorted(waits, key=lambda it: it.end) if it.pause}
     objections = (it.pause for it in standing.values() if it.pause and not it.is_yes)
     return not all(_is_about_another(it, agreed, action) for it in objections)

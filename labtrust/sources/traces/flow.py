@@ -10,7 +10,7 @@ from typing import Any
 from labtrust.lazy import cached_property
 from labtrust.sources.traces.case import TracedCase
 from labtrust.sources.traces.spans import AgentSpan
-from labtrust.sources.traces.values import MIN_DISTINCTIVE, Content, Leaf, decoded, holds, plain
+from labtrust.sources.traces.values import MIN_DISTINCTIVE, Content, decoded, holds, plain
 
 
 @dataclass
@@ -29,16 +29,25 @@ class CallInputs:
     gaps: list[str] = field(default_factory=list)
 
 
+@dataclass(slots=True)
+class _Origin:
+    """The tools that returned a value, and the fields that held it. Only one of each can tell."""
+
+    tools: set[str]
+    fields: set[str]
+
+
 class DataFlow:
     def __init__(self, case: TracedCase) -> None:
         self._case = case
+        self._tools = [it for it in case.calls if it.kind != "model" and not it.failed and it.ran]
         self._outputs: dict[AgentSpan, Content | None] = {}
         self._prompts: dict[AgentSpan, Content] = {}
 
     def output(self, call: AgentSpan) -> Content | None:
         """None if the trace hides it."""
         if call not in self._outputs:
-            self._outputs[call] = Content(call.reply) if call.reply else None
+            self._outputs[call] = Content(reply) if (reply := call.reply) else None
         return self._outputs[call]
 
     def _prompt(self, call: AgentSpan) -> Content:
@@ -47,88 +56,90 @@ class DataFlow:
         return self._prompts[call]
 
     def inputs(self, call: AgentSpan) -> CallInputs:
-        inputs = CallInputs(state=self._state(call), gaps=self._gaps(call))
-        prompt = self._prompt(call)
-        text = prompt.text
-        if prompt.leaves:
-            inputs.prompt = set(prompt.fields)
+        prompt, state = self._prompt(call), self._state(call)
+        inputs, text = CallInputs(state=state, gaps=self._gaps(call)), prompt.text
         if prompt.cut_short:
             inputs.gaps.append("a length limit cut its prompt short")
-        if inputs.state and inputs.state.cut_short:
+        if state and state.cut_short:
             inputs.gaps.append("a length limit cut its step's input short")
-        asked_for = {request.id for request in call.requests} - {""}
-        tools = [
-            tool
-            for tool in self._tools
-            if tool.start <= call.end and tool is not call and tool.call_id not in asked_for
-        ]
-        seen = [
-            (keys, value)
-            for keys, value in self._seen(inputs.state, text)
-            if all((name,) != keys[-1:] for _, name in self._holders.get(value, ()))
-        ]
-        for tool in tools:
-            if call.results and tool.call_id in call.results:
-                inputs.used.append(tool)
-                continue
-            output = self.output(tool)
-            seen += (found := self._seen(output, text))
-            own = [keys for keys, value in found if self._is_only_from(tool, value)]
-            fields = set().union(*own)
-            if own and output and fields.issuperset(output.fields):
-                inputs.used.append(tool)
-                continue
-            inputs.at_hand.append(tool)
-            if own:
-                inputs.in_part[tool] = fields
-        if inputs.prompt is not None:
-            inputs.prompt.update(*(keys for keys, _ in seen))
-            inputs.prompt.difference_update(*inputs.in_part.values())
-            for tool in inputs.used:  # so that one field is one finding
-                inputs.prompt.difference_update(getattr(self.output(tool), "fields", ()))
+        fields = prompt.fields | self._add_tools(inputs, call, text)
+        if prompt.leaves:
+            if state:
+                fields |= self._shown_of_state(state, text)
+            # A field that is shown to be a tool's is left to that tool, so that it is one finding.
+            used = [output.fields for it in inputs.used if (output := self.output(it))]
+            inputs.prompt = fields.difference(*used, *inputs.in_part.values())
         for model in self._case.models:
             if model.end <= call.start and model is not call:
-                replies = reply.leaves if (reply := self.output(model)) else ()
-                if any(len(it) >= MIN_DISTINCTIVE and holds(text, it) for _, it in replies):
-                    inputs.used.append(model)
-                elif not _is_earlier_turn(model, call):
-                    inputs.earlier_prompts.update(self._prompt(model).fields)
-                    if self._prompt(model).cut_short:
-                        inputs.gaps.append("a length limit cut an earlier prompt short")
+                self._add_model(inputs, model, call, text)
         return inputs
 
+    def _add_tools(self, inputs: CallInputs, call: AgentSpan, prompt: str) -> set[str]:
+        """Sort the tools that ran in time. Returns their fields whose values are in the prompt."""
+        asked_for = {request.id for request in call.requests}
+        shown: set[str] = set()
+        for tool in self._tools:
+            if tool.start > call.end or tool is call:
+                continue
+            if (asked_for or call.results) and tool.call_id:
+                if tool.call_id in asked_for:
+                    continue
+                if tool.call_id in call.results:
+                    inputs.used.append(tool)
+                    continue
+            output = self.output(tool)
+            own: set[str] | None = None
+            for keys, value in output.leaves if output else ():
+                origin = self._origins.get(value)
+                if origin and len(origin.fields) < 2 and holds(prompt, value):
+                    shown.update(keys)
+                    if len(origin.tools) == 1 and not _is_echoed(value, tool):
+                        own = own or set()
+                        own.update(keys)
+            if own is not None and output and own >= output.fields:
+                inputs.used.append(tool)
+            else:
+                inputs.at_hand.append(tool)
+                if own is not None:
+                    inputs.in_part[tool] = own
+        return shown
+
+    def _shown_of_state(self, state: Content, prompt: str) -> set[str]:
+        """Its fields whose values are in the prompt, and under no other name and in no tool's."""
+        paths: dict[str, list[tuple[str, ...]]] = {}
+        for keys, value in state.leaves:
+            if keys and len(value) >= MIN_DISTINCTIVE:
+                origin = self._origins.get(value)
+                if not (origin and origin.fields):
+                    paths.setdefault(value, []).append(keys)
+        shown: set[str] = set()
+        for value, its in paths.items():
+            if holds(prompt, value) and len({keys[-1] for keys in its}) == 1:
+                shown.update(*its)
+        return shown
+
+    def _add_model(self, inputs: CallInputs, model: AgentSpan, call: AgentSpan, text: str) -> None:
+        replies = reply.leaves if (reply := self.output(model)) else ()
+        if any(len(it) >= MIN_DISTINCTIVE and holds(text, it) for _, it in replies):
+            inputs.used.append(model)
+        elif not _is_earlier_turn(model, call):
+            inputs.earlier_prompts.update(self._prompt(model).fields)
+            if self._prompt(model).cut_short:
+                inputs.gaps.append("a length limit cut an earlier prompt short")
+
     @cached_property
-    def _tools(self) -> list[AgentSpan]:
-        calls = self._case.calls
-        return [it for it in calls if it.kind != "model" and it.ran and not it.failed]
-
-    def _seen(self, content: Content | None, prompt: str) -> list[Leaf]:
-        """Its long values that are in the prompt, but for those that another field has too."""
-        names: dict[str, set[str]] = {}
-        found = []
-        for leaf in dict.fromkeys(content.leaves) if content else ():
-            keys, value = leaf
-            if len(value) >= MIN_DISTINCTIVE and holds(prompt, value):
-                found.append(leaf)
-                if value not in names:
-                    names[value] = {name for _, name in self._holders.get(value, ()) if name}
-                names[value].update(keys[-1:])
-        return [it for it in found if len(names[it[1]]) < 2]
-
-    def _is_only_from(self, tool: AgentSpan, value: str) -> bool:
-        """Not if another tool returned it too, or if this one only echoed its arguments."""
-        alone = all(name == tool.name for name, _ in self._holders[value])
-        return alone and not any(value in plain(str(given)).lower() for given in tool.input)
-
-    @cached_property
-    def _holders(self) -> dict[str, list[tuple[str, str]]]:
-        """For each long value, the tools that returned it and the fields that held it."""
-        holders: dict[str, list[tuple[str, str]]] = {}
+    def _origins(self) -> dict[str, _Origin]:
+        """Where each distinctive value is in the tools' outputs."""
+        origins: dict[str, _Origin] = {}
         for tool in self._tools:
             for keys, value in output.leaves if (output := self.output(tool)) else ():
                 if len(value) >= MIN_DISTINCTIVE:
-                    holders.setdefault(value, []).append((tool.name, keys[-1] if keys else ""))
-        return holders
+                    if value in origins:
+                        origins[value].tools.add(tool.name)
+                        origins[value].fields.update(keys[-1:])
+                    else:
+                        origins[value] = _Origin({tool.name}, {*keys[-1:]})
+        return origins
 
     def _state(self, call: AgentSpan) -> Content | None:
         """A node can fetch data without a tool, and only the graph's state then shows it."""
@@ -147,7 +158,7 @@ class DataFlow:
 
     def _gaps(self, call: AgentSpan) -> list[str]:
         case, gaps = self._case, []
-        if any(span.raw.dropped and span.start <= call.end for span in case.spans):
+        if case.incomplete and case.incomplete[0].start <= call.end:
             gaps.append("a limit dropped attributes of this call, or of an earlier span")
         if call.results and call.results - self._known_ids:
             gaps.append("its prompt holds the result of a tool call that is not in the traces")
@@ -158,6 +169,11 @@ class DataFlow:
         """A call that was asked for and never ran has a result too: its refusal."""
         requested = {request.id for model in self._case.models for request in model.requests}
         return requested | {call.call_id for call in self._case.calls}
+
+
+def _is_echoed(value: str, tool: AgentSpan) -> bool:
+    """A tool that returns one of its own arguments is not the source of it."""
+    return value in plain("\n".join(map(str, tool.input))).lower()
 
 
 def _is_earlier_turn(model: AgentSpan, call: AgentSpan) -> bool:

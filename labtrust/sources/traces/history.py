@@ -49,13 +49,13 @@ class CaseHistory:
         case = self.case
         if case.lost:
             self.cannot_show |= {"reviews", "lost_actions"}
-        runs = self._resumed
+        if case.incomplete:
+            self.cannot_show.add("reviews")
+        if any(span.kind is None for span in case.incomplete):
+            self.cannot_show.add("lost_actions")  # what was dropped may have said that it is a tool
         for span in case.spans:
-            if span.raw.dropped:
-                self.cannot_show.add("reviews")
-                if span.kind is None:  # what was dropped may have said that it is a tool's
-                    self.cannot_show.add("lost_actions")
-            if span.kind == "run" and span.resumed and not any(map(partial(_overlap, span), runs)):
+            is_unexplained = span.kind == "run" and span not in self._resumed and span.resumed
+            if is_unexplained and not any(_overlap(span, run) for run in self._resumed):
                 self.gaps.append("a run answers a pause that is not in the traces")
 
     def _events(self) -> list[tuple[int, int, Callable[[], None]]]:
@@ -164,10 +164,14 @@ class CaseHistory:
             own.actions.append(action)
 
     def _is_doubtful(self, proposal: Proposal, action: AgentSpan, beside: list[Proposal]) -> bool:
-        asked = proposal.pauses[-1].span.end if proposal.pauses else 0
-        steps = [*(call for call in self.case.calls if call.kind != "model"), *self._acting]
-        to_come = self._names_of_actions - {it.name for it in steps}
-        to_come.update(it.name for it in steps if it.start >= asked)
+        if not proposal.pauses:
+            return False
+        asked, to_come = proposal.pauses[-1].span.end, set(self._names_of_actions)
+        for step in self._acting + self.case.calls:
+            if step.start < asked:
+                to_come.discard(step.name)
+            elif step.kind != "model":
+                to_come.add(step.name)
         return is_doubtful(proposal, action, beside, to_come, self._is_resumed(action))
 
     def _is_resumed(self, step: AgentSpan) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 from labtrust.rules.policy import Policy
 from labtrust.rules.traces import TraceConventions
 from labtrust.sources.traces.case import TracedCase
-from labtrust.sources.traces.graph import CaseGraph, CaseOutline, FieldWriter
+from labtrust.sources.traces.graph import CaseGraph
 from labtrust.sources.traces.history import CaseHistory
+from labtrust.sources.traces.outline import CaseOutline, field_writer
 from labtrust.sources.traces.pattern import Pattern
 from labtrust.sources.traces.spans import Conventions
 from labtrust.sources.traces.spec import TraceEvidence
@@ -23,8 +24,8 @@ class Interpreter:
         self.spec, self.policy = spec, policy
         self.table = policy.section("traces", TraceConventions)
         self.conventions = Conventions(self.table)
-        self.pattern = lru_cache(MAX_PATTERNS)(partial(Pattern, policy=policy))
-        self._fields = FieldWriter(policy.artifact_types)
+        self.fields = field_writer(policy.artifact_types)
+        self.pattern = lru_cache(MAX_PATTERNS)(partial(Pattern, policy=policy, fields=self.fields))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (self._pickled,)
@@ -38,7 +39,7 @@ class Interpreter:
         return CaseHistory(case, self.spec, self.policy.verdicts)
 
     def outline(self, batches: Iterable[bytes]) -> CaseOutline:
-        return CaseGraph(self.history(batches), self.spec, self._fields).outline
+        return CaseGraph(self.history(batches), self.spec).outline
 
 
 @lru_cache(maxsize=1)

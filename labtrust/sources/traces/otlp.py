@@ -264,7 +264,7 @@ def _id(written: str, digits: int, field: str) -> str:
 def _attributes(holder: dict[str, Any], key: str = "attributes") -> Attributes:
     pairs = holder.get(key) or ()
     try:
-        return {pair["key"]: pair["value"]["stringValue"] for pair in pairs}
+        return {f"{pair['key']}": pair["value"]["stringValue"] for pair in pairs}
     except (KeyError, TypeError):
         return {str(pair.get("key", "")): _value(pair.get("value")) for pair in pairs}
 

@@ -14,7 +14,7 @@ from labtrust.sources.traces.values import CutShort, decoded, plain
 MAX_REVIEWER_LENGTH = 200
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Answer:
     asked: int
     given: int
@@ -25,7 +25,7 @@ class Answer:
     """The span that brought it, where the person may be named."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pause:
     span: AgentSpan
     answer: Answer | None
@@ -66,9 +66,10 @@ def _answer_to(pause: AgentSpan, case: TracedCase) -> Answer | None:
         given = max(run.start, pause.end)
         if run is pause.run:
             continue
-        if resumed := next((span for span in (run, *run.ancestors) if span.resumed), None):
-            if (value := _share_of(pause, resumed.resumed[0])) is not None:
-                return Answer(pause.end, given, value, resumed)
+        carriers = ((it, said[0]) for it in (run, *run.ancestors) if (said := it.resumed))
+        if carrier := next(carriers, None):
+            if (value := _share_of(pause, carrier[1])) is not None:
+                return Answer(pause.end, given, value, carrier[0])
         elif went_on and (not run.input or isinstance(decoded(run.input[0]), CutShort)):
             return Answer(pause.end, given, None, run)
         if went_on:

@@ -1,14 +1,13 @@
 """A span read through its emitter's conventions, which say where each thing is written."""
 
-from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 from labtrust.lazy import cached_property
 from labtrust.rules.evidence import folded
-from labtrust.rules.traces import Emitter, TraceConventions
+from labtrust.rules.traces import AttributePlace, Emitter, TraceConventions
 from labtrust.sources.traces.otlp import Attributes, RawSpan
-from labtrust.sources.traces.values import CutShort, decoded
+from labtrust.sources.traces.places import AttributeReader
+from labtrust.sources.traces.values import CutShort
 
 _UNKNOWN = Emitter(marks=[])
 _STANDARD_NAMES = {"session.id": "session", "user.id": "user"}
@@ -44,104 +43,15 @@ class Conventions:
                 return emitter, kinds
         return _UNKNOWN, {}
 
-    def places_of(self, name: str) -> list[str]:
+    def places_of(self, name: str) -> list[AttributePlace]:
         """Where an attribute that a spec names may be, whichever emitter wrote it."""
-        places = [lookup.replace("{}", name) for lookup in self.table.lookups]
+        places = [AttributePlace.parse(lookup.replace("{}", name)) for lookup in self.table.lookups]
         if key := _STANDARD_NAMES.get(name):
             places += (place for it in self.table.emitters.values() for place in getattr(it, key))
         return list(dict.fromkeys(places))
 
 
-@cache
-def _steps(place: str) -> tuple[str, tuple[str, ...], str]:
-    """Its attribute and steps, and text that the attribute's JSON must hold to have it."""
-    attribute, *steps = (step.strip() for step in place.split(">"))
-    last = steps[-1] if steps else ""
-    return attribute, tuple(steps), last if last.isascii() and last.isidentifier() else ""
-
-
-class Reader:
-    """Looks places up in one span's attributes. It decodes each attribute once."""
-
-    def __init__(self, attributes: Attributes, hidden: frozenset[str]) -> None:
-        self._attributes, self._hidden = attributes, hidden
-        self._decoded: Attributes = {}
-
-    def at(self, place: str) -> list[Any]:
-        attribute, steps, _ = _steps(place)
-        value, hidden = self._attributes.get(attribute), self._hidden
-        if not steps:
-            return [] if value is None or (type(value) is str and value in hidden) else [value]
-        if value is None and steps[0] != "*":
-            return []
-        if (whole := self._decoded.get(attribute)) is None:
-            whole = self._unflattened(f"{attribute}.") if value is None else decoded(value)
-            self._decoded[attribute] = whole
-        found = _walk([whole], steps) if whole else []
-        return found and [it for it in found if not (type(it) is str and it in hidden)]
-
-    def _may_have(self, place: str) -> bool:
-        """Most attributes are long JSON, which is not worth decoding to find nothing."""
-        attribute, _, needed = _steps(place)
-        written = self._attributes.get(attribute)
-        return type(written) is not str or needed in written
-
-    def first(self, places: Sequence[str]) -> list[Any]:
-        for place in places:
-            if found := self.at(place):
-                return found
-        return []
-
-    def word(self, places: Sequence[str]) -> str:
-        """A name or an id. Empty if there is none."""
-        attributes = self._attributes
-        for place in places:
-            value = attributes.get(place)
-            if value is None:
-                if ">" not in place or not self._may_have(place):
-                    continue
-                value = next(iter(self.at(place)), None)
-            if isinstance(value, (str, int)) and value != "" and value not in self._hidden:
-                return str(value)
-        return ""
-
-    def _unflattened(self, prefix: str) -> dict[str, Any]:
-        tree: dict[str, Any] = {}
-        for name, value in self._attributes.items():
-            if type(name) is str and name.startswith(prefix):
-                *path, last = name[len(prefix) :].split(".", 20)
-                branch = tree
-                for key in path:
-                    if not isinstance(inner := branch.get(key), dict):
-                        inner = branch[key] = {}
-                    branch = inner
-                branch[last] = value
-        return tree
-
-
-def _walk(found: list[Any], steps: Iterable[str]) -> list[Any]:
-    for step in steps:
-        holders, found = found, []
-        for holder in holders:
-            if isinstance(holder, str):
-                holder = decoded(holder)
-            if isinstance(holder, dict):
-                if step in holder:
-                    found.append(holder[step])
-                elif step == "*":
-                    found += map(holder.get, sorted(sorted(holder), key=len))
-                elif "=" in step:
-                    key, _, wanted = step.partition("=")
-                    if key in holder and wanted in ("*", holder[key]):
-                        found.append(holder)
-            elif step == "*" and isinstance(holder, list):
-                found += holder
-        if not found:
-            break
-    return found
-
-
-class AgentSpan(Reader):
+class AgentSpan(AttributeReader):
     """What is costly to decode is read only if it is asked for."""
 
     def __init__(self, raw: RawSpan, conventions: Conventions) -> None:
@@ -149,17 +59,17 @@ class AgentSpan(Reader):
         self.raw, self.start, self.end = raw, raw.start, raw.end
         self.parent: AgentSpan | None = None
         self.emitter, kinds = emitter, _ = conventions.emitter(raw.attributes)
-        self.kind: str | None = kinds.get(self.word(emitter.kind))
-        named = emitter.tool if self.kind == "tool" else emitter.name
+        self.kind = kind = kinds.get(self.word(emitter.kind))
+        named = emitter.tool if kind == "tool" else emitter.name
         self.name = (named and self.word(named)) or raw.name
         self.failed = raw.error
         self.question: str | None = None
         """If it paused: what it asked, as the exception's message has it."""
-        marker = emitter.pause
-        for name, event in raw.events if marker else ():
-            kind = str(event.get("exception.type"))
-            if name == "exception" and marker and kind.endswith(marker.exception):
-                self.question, self.failed = str(event.get("exception.message", "")), False
+        if raw.events and (marker := emitter.pause):
+            for name, event in raw.events:
+                raised = str(event.get("exception.type"))
+                if name == "exception" and raised.endswith(marker.exception):
+                    self.question, self.failed = str(event.get("exception.message", "")), False
 
     @cached_property
     def ancestors(self) -> list["AgentSpan"]:
@@ -170,12 +80,14 @@ class AgentSpan(Reader):
     def task(self) -> str:
         return self.word(self.emitter.task)
 
-    @cached_property
+    @property
     def run(self) -> "AgentSpan":
         """The invocation of a graph or an agent that it is part of."""
-        line = [self, *self.ancestors]
+        span = self
         # A graph's nodes and subgraphs have tasks, and the graph itself has none.
-        return next((it for it in line[:-1] if it.kind == "run" and not it.task), line[-1])
+        while span.parent is not None and (span.kind != "run" or span.task):
+            span = span.parent
+        return span
 
     @cached_property
     def call_id(self) -> str:
@@ -184,12 +96,10 @@ class AgentSpan(Reader):
     @property
     def resumed(self) -> list[Any]:
         """The answer that it was started with, if any."""
-        for place in self.emitter.resume if self.kind == "run" else ():
-            if self._may_have(place) and (found := [it for it in self.at(place) if it is not None]):
-                return found
-        return []
+        found = self.first(self.emitter.resume) if self.kind == "run" else []
+        return found and [it for it in found if it is not None]
 
-    @cached_property
+    @property
     def ran(self) -> bool:
         return self.question is None and not self.first(self.emitter.did_not_run)
 
@@ -204,14 +114,16 @@ class AgentSpan(Reader):
     @cached_property
     def prompt(self) -> list[Any]:
         """The content of its messages. Of a step that is no model call, its input."""
-        parts = [part for place in self.emitter.prompt for part in self.at(place)]
+        parts: list[Any] = []
+        for place in self.emitter.prompt:
+            parts += self.at(place)
         if self.emitter.instructions and (parts or self._has_messages()):
             parts += self.first(self.emitter.instructions)
-        parts += (it for it in self._decoded.values() if isinstance(it, CutShort))
+        parts += [it for it in self._decoded.values() if type(it) is CutShort]
         return parts or self.input
 
     def _has_messages(self) -> bool:
-        lists = (self._decoded.get(_steps(place)[0]) for place in self.emitter.prompt)
+        lists = (self._decoded.get(place.attribute) for place in self.emitter.prompt)
         return any(isinstance(it, list) for it in lists)
 
     @cached_property

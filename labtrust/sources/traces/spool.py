@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from labtrust.files import MIB
 from labtrust.sources.traces.case import matcher
 from labtrust.sources.traces.otlp import RawSpan
-from labtrust.sources.traces.spans import Conventions, Reader
+from labtrust.sources.traces.places import AttributeReader
+from labtrust.sources.traces.spans import Conventions
 
 IN_MEMORY = 32 * MIB
 """More than this waits in a temporary file that has no name, so that none can be left behind."""
@@ -48,7 +49,7 @@ class SpanSpool:
 
     @property
     def case_attributes(self) -> list[str]:
-        return [*self._named, *self._conventions.sessions]
+        return [it.attribute for it in (*self._named, *self._conventions.sessions) if not it.steps]
 
     def add(self, spans: Iterable[RawSpan], file: str) -> None:
         conventions = self._conventions
@@ -62,7 +63,7 @@ class SpanSpool:
             for span in batch:
                 if span.start < trace.start:
                     trace.file, trace.start = file, span.start
-                read = Reader(span.attributes, conventions.hidden)
+                read = AttributeReader(span.attributes, conventions.hidden)
                 emitter, kinds = conventions.emitter(span.attributes)
                 trace.sessions.add(read.word(emitter.session or conventions.sessions))
                 if self._named:
@@ -73,7 +74,8 @@ class SpanSpool:
                     first = self.tools.setdefault(name, span)
                     if (span.error, span.start, span.id) < (first.error, first.start, first.id):
                         self.tools[name] = span
-                trace.has_calls |= bool(kind or span.dropped or self._is_step(span.name))
+                if not trace.has_calls:
+                    trace.has_calls = bool(kind or span.dropped or self._is_step(span.name))
 
     def close(self) -> None:
         for trace in self._traces.values():
@@ -115,7 +117,7 @@ class SpanSpool:
             case = case_of.get(above.id, "") if above else ""
             for each in reversed(line.values()):
                 own = conventions.emitter(each.attributes)[0].session or conventions.sessions
-                read = Reader(each.attributes, conventions.hidden)
+                read = AttributeReader(each.attributes, conventions.hidden)
                 case = case_of[each.id] = case or read.word(self._named if trace.named else own)
         members: dict[str, list[RawSpan]] = {}
         for span in spans:
@@ -131,7 +133,7 @@ class SpanSpool:
 
     def _is_call(self, span: RawSpan) -> bool:
         emitter, kinds = self._conventions.emitter(span.attributes)
-        kind = Reader(span.attributes, self._conventions.hidden).word(emitter.kind)
+        kind = AttributeReader(span.attributes, self._conventions.hidden).word(emitter.kind)
         is_call = kinds.get(kind, "run") != "run" or span.dropped or self._is_step(span.name)
         return bool(is_call or (emitter.marks and span.events))
 
@@ -148,7 +150,8 @@ class SpanSpool:
         return traces[0].file, [self._read(at) for trace in traces for at in trace.extents]
 
     def _write(self, spans: list[RawSpan]) -> _Extent:
-        self._file.seek(self._size)
+        if self._file.tell() != self._size:  # a seek would empty the buffer
+            self._file.seek(self._size)
         extent = self._size, self._file.write(marshal.dumps(list(map(tuple, spans))))
         self._size += extent[1]
         return extent

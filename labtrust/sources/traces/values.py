@@ -1,6 +1,7 @@
 """Finds the field names and values in what a span holds: JSON, Python's `repr`, or prose."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from string import ascii_letters, digits
 from typing import Any
@@ -17,6 +18,8 @@ MIN_DISTINCTIVE = 8
 _ALPHANUMERIC = frozenset(ascii_letters + digits)
 _IN_A_WORD = _ALPHANUMERIC | {"_"}
 _MAX_KEPT = 20_000
+_IS_ONLY_WORDS = re.compile(r"[^{[:=<\n\\]{0,64}+").fullmatch
+"""Most values are short, and hold no JSON, label, table or escape."""
 _ESCAPE = re.compile(r"\\+(u[0-9a-fA-F]{4}|.?)", re.DOTALL)
 
 Leaf = tuple[tuple[str, ...], str]
@@ -55,24 +58,24 @@ class Content:
 
     __slots__ = ("cut_short", "fields", "leaves")
 
-    def __init__(self, value: Any) -> None:
-        self.fields: dict[str, None] = {}
+    def __init__(self, values: Iterable[Any]) -> None:
+        self.fields: set[str] = set()
         self.leaves: list[Leaf] = []
         self.cut_short = False
-        waiting: list[tuple[tuple[str, ...], Any]] = [((), value)]
+        waiting: list[tuple[tuple[str, ...], Any]] = [((), value) for value in values]
         for keys, item in waiting:
-            if type(item) is str and item[:1] in "{[":
+            if type(item) is str:
+                if _IS_ONLY_WORDS(item):
+                    self.leaves.append((keys, item.lower()))
+                    continue
                 item = decoded(item)
-            if isinstance(item, str):
-                self._read_text(keys, item)
-            elif type(item) is dict:
-                is_named = _may_be_named(tuple(item))
-                renamed = {key: name for name, key in named_by_value(item)} if is_named else {}
-                for written, inner in item.items():
+            if type(item) is dict:
+                for key, inner in _renamed(item) if _may_be_named(*item) else item.items():
                     if not (type(inner) is str and is_withheld(inner)):
-                        key = renamed.get(written) or str(written)
-                        self.fields[key] = None
+                        self.fields.add(key)
                         waiting.append(((*keys, key), inner))
+            elif isinstance(item, str):
+                self._read_text(keys, item)
             elif type(item) is list:
                 waiting += [(keys, inner) for inner in item]
             elif item is not None:
@@ -84,7 +87,7 @@ class Content:
         text, labels = _read_again(written) if len(written) < _MAX_KEPT else _read(written)
         self.leaves.append((keys, text))
         for key, value in labels:
-            self.fields[key] = None
+            self.fields.add(key)
             if value:
                 self.leaves.append(((*keys, key), value))
 
@@ -102,9 +105,15 @@ _read_again = lru_cache(maxsize=256)(_read)
 """A graph's state repeats a tool's output, and every prompt repeats its instructions."""
 
 
+def _renamed(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """In `{"name": "gender", "value": "F"}`, the key of "F" is `gender`."""
+    names = {key: name for name, key in named_by_value(mapping)}
+    return [(names.get(key) or key, inner) for key, inner in mapping.items()]
+
+
 @lru_cache(maxsize=256)
-def _may_be_named(keys: tuple[str, ...]) -> bool:
-    return any(named_by_value(dict.fromkeys(map(str, keys), "")))
+def _may_be_named(*keys: str) -> bool:
+    return any(named_by_value(dict.fromkeys(keys, "")))
 
 
 def holds(text: str, value: str) -> bool:
