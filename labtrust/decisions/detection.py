@@ -1,18 +1,15 @@
 """Finds the outputs that may be decisions, by the names in a spec and the roles in policy."""
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from labtrust.decisions.cast import Cast
 from labtrust.decisions.outcomes import StatedFacts
 from labtrust.evidence.bundle import Workflow
+from labtrust.evidence.format import first_run
 from labtrust.evidence.vocabulary import FAILED, SUPPORTS
 from labtrust.rdf.terms import GENERATED_BY, Term
-
-_REPEAT = re.compile(r"-\d+>$")
 
 
 class Named(NamedTuple):
@@ -108,8 +105,3 @@ def with_repeats(wanted: set[Term], present: set[Term]) -> set[Term]:
     if not wanted:
         return wanted
     return {term for term in present if term in wanted or first_run(term) in wanted}
-
-
-@lru_cache(maxsize=1024)
-def first_run(term: Term) -> Term:
-    return _REPEAT.sub(">", term)

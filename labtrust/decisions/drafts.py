@@ -1,8 +1,8 @@
 """What a decision inherits from its drafts, so that deciding again clears nothing."""
 
-from labtrust.decisions.detection import first_run
 from labtrust.decisions.reading import Reading
 from labtrust.decisions.verdicts import stated_verdict
+from labtrust.evidence.format import first_run
 from labtrust.evidence.vocabulary import VERDICT, VERDICT_ON
 from labtrust.lazy import cached_property
 from labtrust.rdf.graph import reachable

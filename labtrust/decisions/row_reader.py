@@ -3,10 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import repeat
 
 from labtrust.decisions.cast import marked
-from labtrust.decisions.detection import Decision, Named
+from labtrust.decisions.detection import Decision, Fault, Named
 from labtrust.decisions.drafts import Drafts
 from labtrust.decisions.opened_sources import OpenedSources
 from labtrust.decisions.reading import Reading, read_decisions
@@ -15,6 +16,7 @@ from labtrust.decisions.times import microseconds, union
 from labtrust.decisions.verdict_reader import VerdictReader, action_row
 from labtrust.evidence.bundle import Bundle
 from labtrust.evidence.envelope import bare_hash
+from labtrust.evidence.structure.sharing import shared
 from labtrust.evidence.vocabulary import UNIDENTIFIED, UPPER_BOUND
 from labtrust.lazy import cached_property
 from labtrust.rdf import terms
@@ -27,6 +29,10 @@ def decision_rows(bundle: Bundle, policy: Policy, named: Named) -> Sequence[Deci
     """One row for each of the bundle's decisions. They are worked out once, whoever asks."""
     if (given := given_rows(bundle, named)) is not None:
         return given
+    return shared(bundle, named, partial(_rows, policy=policy, named=named), Fault)
+
+
+def _rows(bundle: Bundle, policy: Policy, named: Named) -> Sequence[DecisionRow]:
     reading = read_decisions(bundle.main, policy.roles, named)
     if reading.rows is None:
         reader = _RowReader(bundle.name, reading, policy)

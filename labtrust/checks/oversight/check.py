@@ -1,6 +1,5 @@
 """A person reviewed each decision, and nothing was done before or against their verdict."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -25,6 +24,7 @@ from labtrust.decisions.row_reader import decision_rows, given_rows
 from labtrust.decisions.rows import DecisionRow
 from labtrust.decisions.times import as_datetime, microseconds, shown
 from labtrust.evidence.bundle import Bundle
+from labtrust.evidence.structure.sharing import shared
 from labtrust.findings import Finding
 
 
@@ -78,16 +78,21 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
                 findings += self._faults_of_time(bundle, row)
         summary = OversightSummary(cases, calling=calling)
         if given_rows(bundle, self._named) is None:
-            reading = read_decisions(bundle.main, self.context.policy.roles, self._named)
-            findings += [self.about(bundle.main, *doubt) for doubt in reading.doubts]
-            if self._needs_approval:
-                findings += self._unlinked(bundle, reading.actions)
-            held = [it for it in self.options.actions if reading.actions.named(it)]
-            excuses = bool(self.options.actions and reading.actions.steps - reading.actions.all)
-            software = tuple(map(sys.intern, reading.cast.software))
-            summary = OversightSummary(cases, software, calling, held, excuses, reading.only_failed)
+            doubts, whole = shared(bundle, self, self._of_whole_graph)
+            findings += doubts
+            summary = whole._replace(cases=cases, calling=calling)
         findings = list(dict.fromkeys(findings))
         return Examination(len(cases), findings, summary, idle=summary.only_failed)
+
+    def _of_whole_graph(self, bundle: Bundle) -> tuple[list[Finding], OversightSummary]:
+        reading = read_decisions(bundle.main, self.context.policy.roles, self._named)
+        findings = [self.about(bundle.main, *doubt) for doubt in reading.doubts]
+        if self._needs_approval:
+            findings += self._unlinked(bundle, reading.actions)
+        held = [it for it in self.options.actions if reading.actions.named(it)]
+        excuses = bool(self.options.actions and reading.actions.steps - reading.actions.all)
+        software = tuple(sorted(reading.cast.software))
+        return findings, OversightSummary((), software, (), held, excuses, reading.only_failed)
 
     def _unlinked(self, bundle: Bundle, actions: Actions) -> Iterator[Finding]:
         strays = actions.loose.strays if actions.loose else ()
