@@ -7,8 +7,9 @@ structure is all the rest, with which particulars are equal and in which order n
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
 from labtrust.evidence import format as own
 from labtrust.evidence.bundle import Bundle, Workflow
@@ -17,6 +18,7 @@ from labtrust.evidence.sameness import HASH_LENGTH, usual_hashes
 from labtrust.evidence.userml import NotUserMLError, UserMLStatement, statements
 from labtrust.evidence.vocabulary import FIELDS_RECORDED, SUPPORTS, VERDICT_ON
 from labtrust.rdf import terms
+from labtrust.rdf.graph import Index
 from labtrust.rdf.provenance import TIMES, parse_time
 from labtrust.rdf.terms import CONTENT_HASH, Term
 
@@ -30,6 +32,11 @@ LINKS = frozenset(
 """Their objects are nodes whose names mean nothing."""
 UNREAD = frozenset({terms.LABEL, terms.CONTINUES, own.DETACHED, own.EXPOSED_LABEL})
 """Their texts do not bear on decisions or lineage. Those of any other property are structure."""
+_KINDS = {
+    link: kind
+    for kind, links in enumerate((LINKS, TIMES, [CONTENT_HASH], UNREAD))
+    for link in links
+}
 _READ_BY_NAME = frozenset({terms.SUBCLASS_OF, own.BORROWED_FROM})
 
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -40,97 +47,98 @@ class NotSharedError(Exception):
     """The work needs something that the structure does not hold."""
 
 
-class _Numbers(dict[Any, int]):
-    def __missing__(self, value: Any) -> int:
-        number = self[value] = len(self)
-        return number
+class _Objects(NamedTuple):
+    """The objects of a graph's statements, by what they are."""
+
+    nodes: list[Term]
+    times: list[Term]
+    hashes: list[Term]
+    unread: list[Term]
+    structural: list[Term]
+
+
+def _objects(index: Index) -> _Objects:
+    sorted_out = _Objects([], [], [], [], [])
+    for link, edges in index.items():
+        sorted_out[_KINDS.get(link, -1)].extend(_each(edges.values()))
+    return sorted_out
 
 
 class Particulars:
-    def __init__(self, bundle: Bundle, named: re.Pattern[str]) -> None:
-        """A node whose name matches `named` keeps it, since a spec may mean that node."""
+    def __init__(self, bundle: Bundle, is_named: Callable[[Term], object]) -> None:
+        """A node that `is_named` keeps its name, since a spec may mean it."""
         self.bundle = bundle
-        self.texts, self.hashes = _Numbers(), _Numbers()
+        self.texts: dict[str, int] = {}
+        self.hashes: dict[str, int] = {}
         self.facts: list[Any] = []
-        self.instants: dict[str, datetime] = {}
-        nodes: set[Term] = set()
         self.kept: set[Term] = set()
         """The nodes whose names are structure."""
-        for workflow in bundle.workflows:
-            self._collect(workflow, nodes)
-        self.kept.update(filter(named.search, nodes))
+        self._instants: dict[str, datetime] = {}
+        nodes: set[Term] = set()
+        objects = [self._collect(workflow, nodes) for workflow in bundle.workflows]
+        self.kept.update(filter(is_named, nodes))
         self.nodes = sorted(nodes | self.kept)
         if not nodes or self.nodes[0][0] != "<" or self.nodes[-1][0] != "<":
             raise NotSharedError  # a text or a blank node, where a name should be
         self.number_of = dict(zip(self.nodes, count()))
-        moments = [(time - EPOCH) // MICROSECOND for time in self.instants.values()]
+        moments = [(time - EPOCH) // MICROSECOND for time in self._instants.values()]
         self.times = sorted(set(moments))
         ranks = map(dict(zip(self.times, count())).__getitem__, moments)
-        self.rank_of = dict(zip(self.instants, ranks, strict=True))
+        self.rank_of = dict(zip(self._instants, ranks, strict=True))
         self.structure: Hashable = (
-            self.texts[bundle.name],
-            frozenset((node, self.number_of[node]) for node in self.kept),
-            *map(self._of_workflow, bundle.workflows),
+            self.of_text(bundle.name),
+            frozenset(zip(self.kept, map(self.number_of.__getitem__, self.kept), strict=True)),
+            *map(self._of_workflow, bundle.workflows, objects),
         )
 
-    def _collect(self, workflow: Workflow, nodes: set[Term]) -> None:
+    def _collect(self, workflow: Workflow, nodes: set[Term]) -> _Objects:
         if not _is_plain(workflow):
             raise NotSharedError
-        index = workflow.graph.index
-        nodes.update(*index.values(), [entity for entity, _, _ in workflow.registry])
-        for link, edges in index.items():
-            if link in LINKS:
-                nodes.update(*edges.values())
-            elif link in UNREAD:
-                if max(_each(edges.values()))[0] != '"':
-                    raise NotSharedError
-            elif link not in TIMES and link != CONTENT_HASH:
-                self.kept.update([it for it in _each(edges.values()) if it[0] != '"'])
-        makers = set().union(*workflow.graph.edges(terms.GENERATED_BY).values())
-        if len(set(map(own.first_run, makers))) < len(makers):
-            self.kept |= makers
-        self.instants |= workflow.prov.usual_times
+        graph, times = workflow.graph, workflow.prov.usual_times
+        objects = _objects(graph.index)
+        # Texts sort before names.
+        if max(objects.hashes + objects.unread, default='"')[0] != '"' or (
+            objects.times and not times
+        ):
+            raise NotSharedError
+        nodes.update(*graph.index.values(), objects.nodes, [it[0] for it in workflow.registry])
+        self.kept.update([it for it in set(objects.structural) if it[0] != '"'])
+        makers = set(_each(graph.edges(terms.GENERATED_BY).values()))
+        if len(makers) > 1 and len(set(map(own.first_run, makers))) < len(makers):
+            self.kept |= makers  # their names say which is a re-run of which
+        self._instants |= times
         for envelope in workflow.envelopes:
             written = envelope.body.created_at or ""
             if isinstance(made := parse_time(written, workflow.prov.timezone), datetime):
-                self.instants[written] = made
+                self._instants[written] = made
+        return objects
 
-    def _of_workflow(self, workflow: Workflow) -> Hashable:
+    def _of_workflow(self, workflow: Workflow, objects: _Objects) -> Hashable:
         index, files, number = workflow.graph.index, workflow.files, self.number_of.__getitem__
-        masks: dict[Term, Callable[[Term], Hashable]] = {CONTENT_HASH: self._of_written_hash}
-        masks |= dict.fromkeys(TIMES, self.rank_of.__getitem__)
-        objects: list[Hashable] = []
-        try:
-            for link, edges in index.items():
-                if link not in UNREAD:
-                    mask, values = number if link in LINKS else masks.get(link), edges.values()
-                    objects += map(mask, _each(values)) if mask else _each(values)
-        except KeyError as unusual_time:
-            raise NotSharedError from unusual_time
-        texts = self.texts
-        origins = map(workflow.file_of, self.nodes) if len(files.prov) > 1 else ()
-        return (
+        structure = [
             (workflow.name, *workflow.graph.prefixes.items(), *index, *map(len, index.values())),
             tuple(map(number, _each(index.values()))),
             tuple(map(len, _each(map(dict.values, index.values())))),
-            tuple(objects),
-            tuple([(texts[file.name], self.of_hash(file.sha256)) for file in files.prov]),
-            tuple([texts[file.name] for file in files.envelopes]),
-            tuple(map(texts.__getitem__, origins)),
-            tuple([self._of_envelope(workflow, envelope) for envelope in workflow.envelopes]),
-            tuple(
-                [
-                    (number(node), entry.type, self.of_hash(entry.content_hash))
-                    for node, entry, _ in workflow.registry
-                ]
-            ),
-        )
+            tuple(objects.structural),
+            tuple(map(number, objects.nodes)),
+            tuple(map(self.rank_of.__getitem__, objects.times)),
+            tuple(map(self.of_hash, map(terms.text_of, objects.hashes))),
+            tuple([(self.of_text(file.name), self.of_hash(file.sha256)) for file in files.prov]),
+        ]
+        if len(files.prov) > 1:
+            structure.append(tuple([self.of_text(workflow.file_of(it)) for it in self.nodes]))
+        if files.envelopes:
+            structure.append(tuple([self.of_text(file.name) for file in files.envelopes]))
+            structure += [(self._of_envelope(workflow, it),) for it in workflow.envelopes]
+            for node, entry, _ in workflow.registry:
+                structure.append((number(node), entry.type, self.of_hash(entry.content_hash)))
+        return tuple(structure)
 
     def _of_envelope(self, workflow: Workflow, envelope: Envelope) -> Hashable:
         body = envelope.body
         structure: list[Hashable] = [
-            self.texts[envelope.file],
-            body.context_id and self.texts[body.context_id],
+            self.of_text(envelope.file),
+            self.of_text(body.context_id),
             self.rank_of.get(body.created_at or ""),
             self.of_hash(body.provenance_ref.prov_digest),
             len(body.artifacts_registry),
@@ -149,17 +157,16 @@ class Particulars:
             raise NotSharedError
         return number
 
+    def of_text(self, text: str | None) -> int | str | None:
+        """The number of a file's name, or of a context id."""
+        return text and self.texts.setdefault(text, len(self.texts))
+
     def of_hash(self, written: str | None) -> int | str:
         """A hash's number. One that is not of any particular content is structure, and is kept."""
         bare = bare_hash(written or "")
-        return (
-            self.hashes[bare] if len(bare) == HASH_LENGTH and bare not in usual_hashes() else bare
-        )
-
-    def _of_written_hash(self, term: Term) -> int | str:
-        if term[0] != '"':
-            raise NotSharedError
-        return self.of_hash(terms.text_of(term))
+        if len(bare) != HASH_LENGTH or bare in usual_hashes():
+            return bare
+        return self.hashes.setdefault(bare, len(self.hashes))
 
 
 def stated_in(payload: Iterable[Any]) -> Iterator[tuple[str | None, list[UserMLStatement]]]:
@@ -177,18 +184,18 @@ def stated_in(payload: Iterable[Any]) -> Iterator[tuple[str | None, list[UserMLS
 def _is_plain(workflow: Workflow) -> bool:
     """False where names, hashes or the values of facts are read for what they say."""
     graph = workflow.graph
-    versions = map(terms.text_of, _each(graph.edges(terms.FORMAT_VERSION).values()))
-    return (
-        sum(len(file.data) for file in workflow.files.prov) <= MAX_BYTES
-        and not (workflow.joined or workflow.has_homonyms)
-        and _READ_BY_NAME.isdisjoint(graph.index)
-        and "1" not in versions
-        and workflow.payloads.keys() <= graph.edges(FIELDS_RECORDED).keys()
-    )
+    if workflow.joined or workflow.has_homonyms or not _READ_BY_NAME.isdisjoint(graph.index):
+        return False
+    versions = graph.edges(terms.FORMAT_VERSION).values()
+    if versions and "1" in map(terms.text_of, _each(versions)):
+        return False
+    if workflow.envelopes and workflow.payloads.keys() - graph.edges(FIELDS_RECORDED).keys():
+        return False
+    return sum([len(file.data) for file in workflow.files.prov]) <= MAX_BYTES
 
 
-def naming(ids: Iterable[str]) -> re.Pattern[str]:
-    """Matches every node that these ids could mean, under any prefix, and every re-run of one."""
+def naming(ids: Iterable[str]) -> Callable[[Term], object]:
+    """True of every node that these ids could mean, under any prefix, and every re-run of one."""
     parts = (re.findall(r"[\w.-]+", id.rpartition(":")[2], re.ASCII) for id in ids)
     longest = {re.escape(max(its, key=len, default="")) for its in parts}
-    return re.compile("|".join(sorted(longest)) if longest else "(?!)")
+    return lru_cache(1024)(re.compile("|".join(sorted(longest)) if longest else "(?!)").search)

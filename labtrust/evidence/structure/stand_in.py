@@ -123,9 +123,9 @@ class StandIn(Bundle):
             ],
         )
         workflow.envelopes = [self._envelope(real, envelope) for envelope in real.envelopes]
-        workflow.context_id = real.context_id and self._text(real.context_id)
+        workflow.context_id = self._text(real.context_id)
         if len(real.files.prov) > 1:
-            files = (self._text(real.file_of(node) or "") for node in self._real.nodes)
+            files = (self._text(real.file_of(node)) for node in self._real.nodes)
             workflow.origins = dict(zip(self.nodes, files, strict=True))
         return workflow
 
@@ -153,7 +153,7 @@ class StandIn(Bundle):
             for it in real.artifacts_registry
         ]
         body = _only(
-            context_id=real.context_id and self._text(real.context_id),
+            context_id=self._text(real.context_id),
             created_at=self._time(real.created_at or ""),
             provenance_ref=_only(prov_digest=self._hash(real.provenance_ref.prov_digest)),
             artifacts_registry=registry,
@@ -175,8 +175,8 @@ class StandIn(Bundle):
     def _node(self, node: Term) -> Term:
         return self.nodes[self._real.number_of[node]]
 
-    def _text(self, text: str) -> str:
-        return self.texts[self._real.texts[text]]
+    def _text(self, text: str | None) -> Any:
+        return text and self.texts[self._real.texts[text]]
 
     def _hash(self, written: str | None) -> str:
         number = self._real.of_hash(written)
