@@ -14,6 +14,9 @@ class SimulatedClock:
     """
 
     def __init__(self, behind: timedelta = timedelta(days=30)) -> None:
+        if not isinstance(behind, timedelta) or behind < timedelta(0):
+            cause = f"`behind` is how long ago the clock starts, found {behind!r}"
+            raise RecordingError(f"{cause}; give a timedelta, such as datetime.now(UTC) - start")
         self._behind = behind
         self._lock = threading.Lock()
 

@@ -121,11 +121,12 @@ class EarlierParts:
         entity = Entity(id, first(terms.ARTIFACT_TYPE), first(terms.CONTENT_HASH))
         entity.fields, entity.hash_key = _fields(said), first(stated.HASH_KEY)
         entity.commonplace, entity.one_value = stated.COMMONPLACE in said, stated.ONE_VALUE in said
+        entity.distinctive = stated.DISTINCTIVE in said
         entity.borrowed_from = first(stated.BORROWED_FROM)
+        entity.borrowed_output, entity.verdict = first(stated.BORROWED_OUTPUT), first(VERDICT)
         entity.recall_inputs = partial(self._inputs, said)
         if terms.GENERATED_BY in said:
             entity.payload = self._payload(number, id)
-            entity.verdict = first(VERDICT)
             if not entity.verdict and not entity.fields.complete:
                 self._complete_from_format_1(entity)
         return entity

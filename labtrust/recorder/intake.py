@@ -8,7 +8,7 @@ from typing import Any
 from labtrust.evidence.facts import Facts, as_userml, facts_in
 from labtrust.evidence.fields import Fields, fields_in, statements, without_detached
 from labtrust.evidence.format import ARTIFACT_KEY
-from labtrust.evidence.sameness import is_commonplace, wraps_one_value
+from labtrust.evidence.sameness import is_commonplace, is_distinctive, wraps_one_value
 from labtrust.files import MAX_FILE_BYTES, MIB, canonical_json, digest
 from labtrust.rdf.terms import Term
 from labtrust.recorder.content import content_bytes
@@ -64,6 +64,7 @@ class Intake:
             snapshot = Snapshot(about | {"outcome": outcome})
         entity.commonplace = snapshot.is_commonplace
         entity.one_value = wraps_one_value(snapshot.plain)
+        entity.distinctive = not by_reviewer and is_distinctive(snapshot.data)
         if keep:
             is_json = not snapshot.is_raw and not isinstance(snapshot.value, str)
             content = snapshot.plain if is_json else _bounded(snapshot)
@@ -131,12 +132,15 @@ class Intake:
 
         for activity in journal.activities:
             activity.id, activity.model = renamed(activity.id), text(activity.model)
-            if not activity.human:  # a reviewer must stay named
+            if not activity.human:  # a person must stay named
                 activity.agent = text(activity.agent) or activity.agent
+            if not activity.reviews:
                 activity.role = text(activity.role) or activity.role
         for entity in journal.entities:
             entity.id, entity.type = renamed(entity.id), text(entity.type)
             entity.borrowed_from = text(entity.borrowed_from)
+            if entity.borrowed_output:
+                entity.borrowed_output = self.detached_id(entity.borrowed_output)
             journal.known[entity.id] = entity
         for entity, id, version, store in self._detached:
             if (id, version) != (entity.id, known.version):

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -31,16 +31,36 @@ class Entity:
     hash_key: str | None = None
     commonplace: bool = False
     one_value: bool = False
+    distinctive: bool = False
     generated_at: datetime | None = None
     verdict: str | None = None
     supports: "Entity | None" = None
     borrowed_from: str | None = None
     """The context id of the other case that recorded it."""
+    borrowed_output: str | None = None
+    """The id that it has there, if a step made it."""
     recall_inputs: Callable[[], Inputs] | None = field(default=None, repr=False)
     """An earlier part's lineage is read only if another recorder asks for it."""
 
     def inputs(self) -> Inputs:
         return self.recall_inputs() if self.recall_inputs else self.derived_from
+
+    def borrowed(self, id: str, case: str) -> "Entity":
+        """A copy for another case, without its content or its inputs."""
+        return Entity(
+            id,
+            self.type,
+            self.content_hash,
+            fields=self.fields,
+            hash_key=self.hash_key,
+            commonplace=self.commonplace,
+            one_value=self.one_value,
+            distinctive=self.distinctive,
+            verdict=self.verdict,
+            borrowed_from=self.borrowed_from or case,
+            borrowed_output=self.borrowed_output
+            or (self.id if self.id.startswith(OUTPUT) else None),
+        )
 
 
 @dataclass(eq=False, slots=True)
@@ -61,6 +81,11 @@ class Activity:
     retries: "Activity | None" = None
     during: "Activity | None" = None
     """The review in which this access to a source took place."""
+
+    @property
+    def reviews(self) -> bool:
+        """All that a person does is part of a review, unless it is marked as an action."""
+        return self.human and not self.acts
 
     @property
     def fault(self) -> str | None:
@@ -149,8 +174,11 @@ class Journal:
         human = self.humans.get(agent)
         if human is None and self.earlier:
             human = self.earlier.is_person(agent)
+        if human and activity.acts:
+            activity.human = True
         if human not in (None, activity.human):
-            raise RecordingError(f"{agent} cannot be both a person and software")
+            cause = f"{agent} cannot be both a person and software"
+            raise RecordingError(f"{cause}; if a person carries out an action, give `person=`")
         self.humans[agent] = activity.human
         self.activities.append(activity)
         return activity
@@ -178,17 +206,7 @@ class Journal:
         while waiting:
             foreign = waiting.pop()
             if self.known.get(foreign.id) is not foreign and foreign not in self._adopted:
-                copy = Entity(self.claim(foreign.id), foreign.type, foreign.content_hash)
-                self._adopted[foreign] = self.add(
-                    replace(
-                        copy,
-                        fields=foreign.fields,
-                        hash_key=foreign.hash_key,
-                        commonplace=foreign.commonplace,
-                        one_value=foreign.one_value,
-                        borrowed_from=foreign.borrowed_from or case,
-                    )
-                )
+                self._adopted[foreign] = self.add(foreign.borrowed(self.claim(foreign.id), case))
                 copied[foreign] = dict(foreign.inputs())
                 waiting += copied[foreign]
         for foreign, inputs in copied.items():

@@ -42,7 +42,8 @@ class PartWriter:
         for name, activities in by_agent.items():
             # A second role on an agent would apply to an earlier part's activities that have none.
             if not journal.earlier or journal.earlier.is_person(name) is None:
-                roles = {activity.played for activity in activities}
+                reviews = [activity for activity in activities if activity.reviews]
+                roles = {activity.played for activity in reviews or activities}
                 role = min(roles) if len(roles) == 1 else _SEVERAL_ROLES
                 agent = graph.agent(name, role, human=activities[0].human)
                 graph.add(agent, terms.LABEL, word(name))
@@ -54,7 +55,9 @@ class PartWriter:
     def _activity(self, activity: Activity) -> None:
         graph = self._graph
         # A review that broke off is tied to nothing, so that its time never counts as oversight.
-        used = [] if activity.human and activity.fault else [entity.id for entity in activity.used]
+        used = (
+            [] if activity.reviews and activity.fault else [entity.id for entity in activity.used]
+        )
         end = activity.end or max(self._now, activity.start)
         label = activity.id.removeprefix(ACTIVITY)
         subject = graph.activity(activity.id, activity.agent, activity.start, end, used, label)
@@ -72,7 +75,7 @@ class PartWriter:
     def _entity(self, entity: Entity) -> None:
         graph, maker = self._graph, self._makers.get(entity)
         # A batch's activity already ties its outputs to its inputs, without an edge per pair.
-        batch = maker and len(maker.outputs) > 1 and not maker.human
+        batch = maker and len(maker.outputs) > 1 and not maker.reviews
         parents = [] if batch else [parent.id for parent in entity.derived_from]
         label, made_by = entity.id.partition("-")[2], maker.id if maker else None
         subject = graph.entity(entity.id, entity.type, entity.content_hash, made_by, parents, label)
@@ -90,11 +93,15 @@ class PartWriter:
             said.append((stated.COMMONPLACE, _TRUE))
         if entity.one_value and (maker or entity.derived_from):
             said.append((stated.ONE_VALUE, _TRUE))
+        if entity.distinctive and (maker or entity.derived_from):
+            said.append((stated.DISTINCTIVE, _TRUE))
         if entity.kept is not None:
             said.append((stated.KEPT, _TRUE))
         if entity.borrowed_from:
             said.append((stated.BORROWED_FROM, literal(entity.borrowed_from)))
             self._selections(entity.id, entity.derived_from)
+        if entity.borrowed_output:
+            said.append((stated.BORROWED_OUTPUT, literal(entity.borrowed_output)))
         for predicate, value in said:
             graph.add(subject, predicate, value)
 

@@ -210,10 +210,25 @@ class Recorder:
         model: str | None = None,
         start: datetime | None = None,
         end: datetime | None = None,
+        person: str | None = None,
     ) -> Step:
-        """A step that puts a decision into effect, such as sending the letter."""
-        return self.step(
-            name, *uses, agent=agent, role=role, model=model, start=start, end=end, acts=True
+        """A step that puts a decision into effect, such as sending the letter.
+
+        `person` takes the place of `agent` if a person carries it out.
+        """
+        if person is not None and agent is not None:
+            raise RecordingError("give `agent` for software or `person` for a person, not both")
+        return Step(
+            self._recording,
+            name,
+            uses,
+            agent=agent if person is None else person,
+            role=role,
+            model=model,
+            start=start,
+            end=end,
+            acts=True,
+            by_person=person is not None,
         )
 
     def decision(
@@ -254,7 +269,7 @@ class Recorder:
         with journal.lock:
             now = self._recording.now()
             if self.clock:  # a review may have been given times that this clock has not reached
-                now = max([now, *(a.end for a in journal.activities if a.human and a.end)])
+                now = max([now, *(a.end for a in journal.activities if a.reviews and a.end)])
             graph = GraphWriter(self.context_id, simulated=self.clock is not None)
             if self._continues:
                 graph.add(graph.record, terms.CONTINUES, terms.literal(self._continues))

@@ -35,6 +35,7 @@ class _Block:
         start: datetime | None = None,
         end: datetime | None = None,
         acts: bool | None = None,
+        by_person: bool = False,
     ) -> None:
         _check_times(start, end, latest=end or recording.now())
         if self._human and end and end > datetime.now(UTC) + CLOCK_TOLERANCE:
@@ -42,7 +43,7 @@ class _Block:
             raise RecordingError(f"{cause}; record a review when it is over")
         if not isinstance(acts, bool | None):
             raise RecordingError(f"`acts` must be True or False, found a {type(acts).__name__}")
-        self._acts = acts
+        self._acts, self._by_person = acts, by_person or self._human
         self._recording = recording
         self._journal = recording.journal
         self._name = checked_name(name)
@@ -62,7 +63,7 @@ class _Block:
                 raise RecordingError(f"the step {self._name!r} has run; ask for a new one")
             used = dict.fromkeys(map(self._recording.entity_of, self._uses))
             id, start = journal.claim(ACTIVITY + self._name), self._start or self._recording.now()
-            activity = Activity(id, self._agent, self._role, self._human, start, used=used)
+            activity = Activity(id, self._agent, self._role, self._by_person, start, used=used)
             activity.model, activity.acts = self._model, self._acts
             activity.retries = None if self._human else journal.failed.pop(self._name, None)
             self._activity = journal.begin(activity)

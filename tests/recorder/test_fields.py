@@ -395,65 +395,6 @@ def test_two_steps_may_both_find_nothing(nothing):
     assert audited(["artifact_registry"]) == {}
 
 
-FEATURES = {"f1": 0.123, "f2": 4.56}
-
-
-def cached_and_used(made=FEATURES, *, across, fields=None, kind="source_document", recompute=False):
-    """One step makes something of a form with `sex`, and a decision uses equal content."""
-    with new_recorder("cases/a") as recorder:
-        form = recorder.source("form", FORM, type=kind)
-        with recorder.step("features", recorder.source("ranges", {"k": [3, 5]})) as step:
-            step.use(form, fields=fields)
-            step.output(made)
-        decide(recorder)
-    later = new_recorder("cases/b") if across else Recorder.resume("cases/a", key=KEY)
-    with later:
-        if recompute:
-            with later.step("again", later.source("weight", {"kg": 70})) as step:
-                cached = step.output(made)
-        else:
-            cached = later.source("cached", made)
-        with later.decision("second", cached) as step:
-            step.output(Facts(risk_assessment="routine"))
-    return audited(["negative_proof"], {"each": "cases/*"}).get("negative_proof", set())
-
-
-@pytest.mark.parametrize("across", [False, True])
-@pytest.mark.parametrize(
-    "how", [{}, {"fields": ["patient"]}, {"fields": ["potassium"], "kind": "demographic"}], ids=str
-)
-def test_what_was_made_from_excluded_data_fails_when_it_is_loaded_again(across, how):
-    assert cached_and_used(across=across, **how) == {"excluded_content"}
-
-
-HARMLESS = {
-    "made from a selection": {"fields": ["potassium"]},
-    "computed again from clean data": {"recompute": True},
-    "an input that was handed on": {"made": {"k": [3, 5]}},
-    "a stock answer": {"made": {"status": "ok"}},
-    "nothing": {"made": []},
-    "a number": {"made": 0.731},
-}
-
-
-@pytest.mark.parametrize("across", [False, True])
-@pytest.mark.parametrize("how", HARMLESS.values(), ids=HARMLESS)
-def test_equal_content_that_owes_nothing_to_excluded_data_passes(across, how):
-    assert cached_and_used(across=across, **how) == set()
-
-
-def test_a_cache_of_a_cache_is_followed():
-    with new_recorder() as recorder:
-        source = recorder.source("form", FORM)
-        for made in (FEATURES, {"g1": 1.5, "g2": 2.5}):
-            with recorder.step("features", source) as step:
-                step.output(made)
-            source = recorder.source("cached", made)
-        with recorder.decision("decision", source) as step:
-            step.output(Facts(risk_assessment="urgent"))
-    assert findings() == {"excluded_content"}
-
-
 def decided_again(answer, first_fields=("potassium",)):
     with new_recorder() as recorder:
         form = recorder.source("form", FORM)

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from labtrust import Facts, Recorder, RecordingError, recorded
+from labtrust import Facts, Recorder, RecordingError, SimulatedClock, recorded
+from labtrust.rdf import terms
 from tests.recorder.cases import (
     KEY,
     PHYSICIAN,
@@ -131,3 +132,59 @@ def test_a_simulated_case_is_not_sealed_before_its_review_ends():
         with recorder.review(decide(recorder), reviewer=PHYSICIAN, **times):
             pass
     assert envelope()["created_at"] == end.isoformat()
+
+
+@pytest.mark.parametrize("who", [{"agent": PHYSICIAN}, {"person": "did:hospital:nurse"}])
+@pytest.mark.parametrize("later", [False, True])
+def test_a_person_can_carry_out_an_action(who, later):
+    recorder = new_recorder()
+    decide(recorder)
+    review(recorder)
+    if later:
+        recorder.seal()
+        recorder = resumed(recorder)
+    with recorder, suppress(TimeoutError), recorder.action("send", "oversight", **who) as step:
+        step.output("approved")
+        raise TimeoutError
+    [person] = who.values()
+    assert "prov:Person" in said(person, f"{terms.RDF}type")
+    assert said(PHYSICIAN, "jh:role") == ["human_oversight"]
+    assert said("act-send", "prov:used") == ["art-oversight"]
+    assert (said("act-send", "lt:acts"), said("art-send", "lt:verdict")) == (["true"], [])
+    assert audited() == {}
+
+
+def test_a_person_who_acted_can_review_later_and_is_never_software():
+    with new_recorder() as recorder, recorder.action("file", decide(recorder), person=PHYSICIAN):
+        pass
+    with resumed(recorder) as later:
+        review(later)
+        with pytest.raises(RecordingError, match="give `person=`"):
+            later.step("note", agent=PHYSICIAN).__enter__()
+        with pytest.raises(RecordingError, match="not both"):
+            later.action("send", agent="did:hospital:mailer", person=PHYSICIAN)
+    assert audited(options={"temporal_oversight": {"require": ["person"]}}) == {}
+
+
+def test_a_borrowed_verdict_says_what_it_was_in_its_own_case():
+    with new_recorder("first") as first:
+        decide(first)
+        review(first)
+    with new_recorder() as second:
+        decide(second)
+        with second.step("queue", first["oversight"], acts=False):
+            pass
+    with new_recorder("third") as third, third.action("send", resumed(second)["oversight"]):
+        pass
+    assert said("art-decision-2", "lt:borrowedOutput") == ["art-decision"]
+    assert said("art-oversight", "lt:verdictOn") == ["art-decision-2"]
+    assert said("art-oversight", "lt:verdict", "third") == ["approved"]
+    assert said("art-decision-2", "lt:borrowedOutput", "third") == ["art-decision"]
+    assert said("ent-labs-2", "lt:borrowedOutput") == []
+    assert audited(["shacl"]) == {}
+
+
+@pytest.mark.parametrize("behind", [datetime(2026, 1, 1, tzinfo=UTC), 30, timedelta(days=-1)])
+def test_a_simulated_clock_starts_a_timedelta_ago(behind):
+    with pytest.raises(RecordingError, match="give a timedelta"):
+        SimulatedClock(behind)
