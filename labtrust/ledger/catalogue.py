@@ -7,7 +7,7 @@ a column or an index can keep a case out of its period.
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from labtrust.ledger.entries import ERASURE, HEADER, Entry, Header, microseconds
@@ -59,8 +59,10 @@ class Catalogue:
         period: Window = ALWAYS,
         deadlines: Sequence[int] = (),
         earlier: EarlierPeriod | None = None,
+        also: Collection[str] = (),
     ) -> None:
-        self._period = period
+        """`also` has the ids of cases to read whatever their own dates."""
+        self._period, self._also = period, also
         self._seen, self._judged_until = (
             (earlier.size, microseconds(earlier.until)) if earlier else ALWAYS[::-1]
         )
@@ -99,6 +101,9 @@ class Catalogue:
                 if row[0] > self._seen and time < self._judged_until:
                     self.belated.add(row[0])
                     self._wanted.add(root)
+        for row, root in zip(rows, roots, strict=True) if self._also else ():
+            if row[1] in self._also:
+                self._wanted.add(root)
         since, until = self._period
         for times in (created, appended):
             if min(times) < until and max(times) >= since:

@@ -51,6 +51,7 @@ class LedgerCase:
     parts: list[bytes | None]
     """None stands for a content that is not as it was signed."""
     sealed: list[int]
+    arrived: list[int]
     others: Mapping[str, WorkflowFiles]
 
     def read(self) -> BundleFiles:
@@ -61,8 +62,9 @@ class LedgerCase:
             for name, data in contents.split(content).items():
                 found[contents.role_of(name)][name] = File(f"{self.name}/{name}", data)
         envelopes, graphs, kept = (list(files.values()) for files in found.values())
-        main, sealed = WorkflowFiles(envelopes, graphs), list(map(moment_of, self.sealed))
-        return DatedFiles(self.name, main, self.others, kept=kept, sealed=sealed)
+        main = WorkflowFiles(envelopes, graphs)
+        sealed, arrived = list(map(moment_of, self.sealed)), list(map(moment_of, self.arrived))
+        return DatedFiles(self.name, main, self.others, kept=kept, sealed=sealed, arrived=arrived)
 
 
 @dataclass
@@ -107,7 +109,8 @@ class LedgerSource(Source):
         waits = [wait // timedelta(microseconds=1) for wait in scope.deadlines]
         first_hash = _first_hash(reader)
         anchor = scope.anchor(self._scenario, first_hash.hex(), self._place, scope.since)
-        catalogue = Catalogue((since, until), waits, anchor.earlier if anchor else None)
+        earlier = anchor.earlier if anchor else None
+        catalogue = Catalogue((since, until), waits, earlier, scope.also)
         if isinstance(reader, Extract):
             order = ExtractVerifier(scope.trust, anchor).verify(reader.lines(), catalogue)
         else:
@@ -168,10 +171,13 @@ class LedgerSource(Source):
         for entries in cases:
             headers = [entry.header for entry in entries]
             sealed = [time for header in headers for time in (header.created, header.appended)]
-            if since and any(entry.position in belated for entry in entries):
-                sealed.append(microseconds(since))
+            arrived = [header.appended for header in headers]
+            for number, entry in enumerate(entries):
+                if since and entry.position in belated:
+                    arrived[number] = microseconds(since)
+                    sealed.append(arrived[number])
             parts = [held.get(entry.position) for entry in entries]
-            yield LedgerCase(entries[0].case, parts, sealed, self._others)
+            yield LedgerCase(entries[0].case, parts, sealed, arrived, self._others)
 
     def _contents(self, entries: list[Entry]) -> dict[int, bytes]:
         held = self._reader.contents(entries)
