@@ -7,10 +7,10 @@ under a seal whose signer the user trusts.
 import posixpath
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-
-from filelock import FileLock
 
 from labtrust.audit.plan import Plan
 from labtrust.audit.record import Record, ScenarioRecord
@@ -21,7 +21,7 @@ from labtrust.evidence.keys import signers_yaml
 from labtrust.evidence.trust import Trust
 from labtrust.files import digest, file_digest, write_file
 from labtrust.runs.anchors import sealed_anchor
-from labtrust.runs.directory import RUN_FILE
+from labtrust.runs.directory import RUN_FILE, SEAL_FILE
 from labtrust.runs.export.packing import OpenRun, opened
 from labtrust.runs.seal.verification import Verification, trusted_signers
 from labtrust.wording import some_of
@@ -30,7 +30,7 @@ from labtrust.wording import some_of
 def validate_run(request: Request, path: Path) -> Record:
     if request.risk_level:
         raise InputError("a run keeps its specs' risk levels; validate a spec to change one", path)
-    with opened(path) as run, _one_at_a_time(path):
+    with opened(path) as run, _one_at_a_time(run):
         trust = request.settings.trust
         signers = trusted_signers(request.signers, trust if isinstance(trust, Path) else None)
         verification = run.verify(signers)
@@ -68,10 +68,22 @@ def validate_run(request: Request, path: Path) -> Record:
         return record
 
 
-def _one_at_a_time(path: Path) -> FileLock:
-    """A lock on one run. It is kept outside the run, since every file inside gets sealed."""
-    name = digest(bytes(path.resolve()))[:24]
-    return FileLock(Path(tempfile.gettempdir(), f"labtrust-{name}.lock"), mode=0o666)
+@contextmanager
+def _one_at_a_time(run: OpenRun) -> Iterator[None]:
+    """Only an unsealed run is written. Its lock is outside it, since all inside gets sealed."""
+    if run.packed or (run.directory / SEAL_FILE).exists():
+        yield
+        return
+    from filelock import FileLock
+
+    name = digest(bytes(run.directory.resolve()))[:24]
+    lock = Path(tempfile.gettempdir(), f"labtrust-{name}.lock")
+    try:
+        with FileLock(lock, mode=0o666):
+            yield
+    finally:
+        with suppress(OSError):  # whoever waits for it will find the run sealed
+            lock.unlink()
 
 
 def _doubts(found: Verification, run: OpenRun, signer_named: bool) -> tuple[list[str], list[str]]:
@@ -141,6 +153,7 @@ def _as_sealed(request: Request, run: OpenRun, verification: Verification) -> Re
         own_trust=Trust.of_key(verification.public_key, "the key that sealed the run"),
         since=settings.since or earlier.since,
         until=settings.until or earlier.until,
+        read_at=earlier.created_at,
         anchor=settings.anchor
         or sealed_anchor(verification.statement.predicate, packed=run.packed),
     )

@@ -129,8 +129,7 @@ def write_plans(directory: Path, plans: Iterable["Plan"]) -> None:
 
 def read_plans(directory: Path) -> list["Plan"]:
     from labtrust.audit.plan import Plan
-    from labtrust.audit.record import require_format
-    from labtrust.documents import read_json
+    from labtrust.documents import read_json, require_format
 
     document = read_json(directory / RUN_FILE)
     require_format(document.data, RUN_FORMAT, document.file)

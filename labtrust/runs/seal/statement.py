@@ -2,9 +2,10 @@
 
 import base64
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from itertools import chain, groupby
+from itertools import chain, groupby, takewhile
 from pathlib import Path
 from typing import Literal, Self
 
@@ -15,7 +16,7 @@ from labtrust.evidence.keys import fingerprint
 from labtrust.files import digest
 from labtrust.ledger.state import LedgerState
 from labtrust.report import overview
-from labtrust.runs.directory import read_plans
+from labtrust.runs.directory import RUN_FILE, read_plans
 from labtrust.runs.overflow import more_inputs
 from labtrust.shipped import BUILTIN
 
@@ -56,7 +57,7 @@ class Subject(BaseModel):
 class SealedScenario(BaseModel):
     scenario: str
     root: str
-    """Where its inputs were, on the machine that audited them."""
+    """Where its inputs were, with `_` for each folder whose name the run does not need."""
     inputs: list[Input]
     more_inputs: int = 0
     """How many more are listed in a file of the run, whose hash the seal has."""
@@ -136,8 +137,9 @@ class SealStatement(BaseModel):
 
     @classmethod
     def of(cls, directory: Path, files: dict[str, str], record: Record, public_key: bytes) -> Self:
-        run = directory.resolve().as_posix()
-        roots = {plan.scenario: plan.root.resolve().as_posix() for plan in read_plans(directory)}
+        plans = read_plans(directory)
+        hidden = _Anonymiser(directory, record)
+        run, roots = hidden(directory), {plan.scenario: hidden(plan.root) for plan in plans}
         scenarios = [
             SealedScenario(
                 scenario=s.scenario,
@@ -207,6 +209,28 @@ class SealStatement(BaseModel):
         }
         run = {f"{RUN_FOLDER}/{name}": sha256 for name, sha256 in self.files().items()}
         return inputs | run | {INSTRUCTIONS_FILE: digest(audit.instructions.encode())}
+
+
+class _Anonymiser:
+    """Keeps the folders above a run, such as a user's home, out of its seal.
+
+    An export needs only their depth, unless one of the run's own paths spells their name.
+    """
+
+    def __init__(self, directory: Path, record: Record) -> None:
+        self._run = directory.resolve().as_posix().split("/")
+        unspelt = set(self._run[1:])
+        unspelt.difference_update(re.split(r'[/"]', (directory / RUN_FILE).read_text("utf-8")))
+        for scenario in record.scenarios:
+            more = more_inputs(scenario.scenario, directory) if scenario.more_inputs else ()
+            for file in chain(scenario.inputs, more):
+                unspelt.difference_update(file.path.split("/"))
+        self._shown = ["_" if name in unspelt else name for name in self._run]
+
+    def __call__(self, folder: Path) -> str:
+        names = folder.resolve().as_posix().split("/")
+        shared = len(list(takewhile(bool, map(str.__eq__, names, self._run))))
+        return "/".join(self._shown[:shared] + names[shared:])
 
 
 def _is_within(path: str, folder: str) -> bool:

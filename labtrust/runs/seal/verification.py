@@ -17,8 +17,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from labtrust.audit.record import Record, require_format
-from labtrust.documents import Document
+from labtrust.audit.record import Record
+from labtrust.documents import Document, require_format
 from labtrust.errors import InputError
 from labtrust.evidence import dsse
 from labtrust.evidence.keys import Signer, find_signer, fingerprint
