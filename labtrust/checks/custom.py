@@ -154,9 +154,11 @@ class DecisionsFunction(FunctionCheck[PlainRows]):
     def examine(self, bundle: Bundle) -> Examination[PlainRows]:
         named = self.options.named if isinstance(self.options, DecisionOptions) else Named()
         found = population(bundle, self.context, named)
-        rows = [plain_row(bundle.name, member, self.context) for member in found.members]
+        members = found.members
+        rows = [plain_row(bundle.name, member, self.context) for member in members]
         doubts = [self.about(bundle.main, *doubt) for doubt in found.doubts]
-        return Examination(len(rows), doubts, PlainRows(rows, found.undated), idle=found.idle)
+        summary = PlainRows(rows, found.undated(members))
+        return Examination(len(rows), doubts, summary, idle=found.idle)
 
     def conclude(
         self, summaries: Mapping[str, PlainRows], outside: Mapping[str, PlainRows]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from labtrust.checks.population.groups import Cells, Grouping, Spellings, group_key
@@ -10,6 +11,8 @@ from labtrust.checks.population.intervals import Rate
 from labtrust.checks.population.members import Result
 
 Stage = Literal["ai", "final"]
+Lateness = Literal["recorded", "changed", "changed_after"]
+"""An earlier decision was recorded or changed by review in the period, or one changed after it."""
 
 
 class Profile(NamedTuple):
@@ -36,13 +39,19 @@ class Fate(NamedTuple):
 
 class Census:
     def __init__(
-        self, profiles: Mapping[Profile, int], favourable: set[str], deserving: set[str]
+        self,
+        profiles: Mapping[Profile, int],
+        late: Mapping[tuple[Lateness, Profile], int],
+        favourable: set[str],
+        deserving: set[str],
     ) -> None:
         self.profiles, self._favourable, self._deserving = profiles, favourable, deserving
+        self.late = late
         self.total = sum(profiles.values())
         self.outcomes = {value for it in profiles for value in (it.outcome, it.instead) if value}
         self.truths = {it.truth for it in profiles if it.truth is not None}
-        self.spellings = Spellings((it.cells, n) for it, n in profiles.items())
+        written = (*profiles.items(), *((it, 0) for _, it in late))
+        self.spellings = Spellings((it.cells, n) for it, n in written)
         self._counts: Counter[tuple[Cells, Fate]] = Counter()
         for profile, n in profiles.items():
             self._counts[tuple(map(group_key, profile.cells)), self._fate(profile)] += n
@@ -89,3 +98,24 @@ class Census:
                 its[0] += n * hit(fate)
                 its[1] += n
         return {key: Rate(*counts[key]) for key in sorted(counts, key=lambda it: (not it, it))}
+
+    def rates_with_late(self, by: Grouping, stage: Stage) -> dict[Cells | None, Rate]:
+        """The selection rates, with each decision and change counted in the period that saw it.
+
+        A late review adds only the difference that it made. If only refusals are reviewed, adding
+        the reviewed decisions themselves would lower the rates, and some more than others.
+        """
+        own = self.rates(by, attrgetter(stage))
+        counts = defaultdict(lambda: [0, 0], {group: list(rate) for group, rate in own.items()})
+        for (why, profile), n in self.late.items():
+            fate = self._fate(profile)
+            its, hit = (
+                counts[by.group_of(tuple(map(group_key, profile.cells)))],
+                getattr(fate, stage),
+            )
+            if why == "recorded":
+                its[0] += n * hit
+                its[1] += n
+            else:
+                its[0] += n * (hit - fate.ai) * (1 if why == "changed" else -1)
+        return {group: Rate(min(max(hits, 0), n), n) for group, (hits, n) in counts.items()}

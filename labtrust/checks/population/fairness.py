@@ -3,24 +3,31 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import NamedTuple
 
 from labtrust.checks.base import Check, Conclusion, Context, Examination
-from labtrust.checks.population.census import Census, Profile
+from labtrust.checks.population.census import Census, Lateness, Profile
 from labtrust.checks.population.fairness_options import CODES, FairnessOptions
 from labtrust.checks.population.groups import groupings
 from labtrust.checks.population.impact import Impact, Rounding
 from labtrust.checks.population.members import CountedDecision, population
 from labtrust.checks.population.options import MOST_UNKNOWN, undated_doubts
+from labtrust.checks.population.window import PeriodWindow
 from labtrust.decisions.outcomes import comparable
 from labtrust.evidence.bundle import Bundle
-from labtrust.wording import counted, some_of
+from labtrust.tables.header import column_key
+from labtrust.wording import counted, printable, some_of
 
 
 class FairnessSummary(NamedTuple):
     profiles: Mapping[Profile, int]
+    late: Mapping[tuple[Lateness, Profile], int]
     without_outcome: int
     undated: int
+    near: Mapping[str, str]
+    """For each name in `by` that a decision lacks, the nearest that it has."""
     copies: int = 1
     """How many bundles are just like this one."""
 
@@ -56,16 +63,24 @@ class Fairness(Check[FairnessOptions, FairnessSummary]):
 
     def examine(self, bundle: Bundle) -> Examination[FairnessSummary]:
         found = population(bundle, self.context, self.options.named, self.options.outcome)
-        members, outcome = found.members, self.options.outcome
+        outcome = self.options.outcome
         if getattr(bundle.main, "splits_decisions", False):
             # The rows of one model call have its time. Each outcome that it gave counts once.
-            members = list({(it.row.made_at, it.outcome(outcome)): it for it in members}.values())
+            distinct = {(it.row.made_at, it.outcome(outcome)): it for it in found.everyone}
+            found = found._replace(everyone=list(distinct.values()))
+        members = found.members
         profiles = Counter(filter(None, map(self._profile, members)))
-        summary = FairnessSummary(profiles, len(members) - profiles.total(), found.undated)
-        doubts = [self.about(bundle.main, *doubt) for doubt in found.doubts]
-        return Examination(
-            profiles.total(), doubts, summary, idle=found.idle or bool(found.members)
+        late = Counter(
+            (lateness, profile)
+            for member in (found.everyone if found.window.is_bounded else ())
+            for lateness in _lateness(member, found.window)
+            if (profile := self._profile(member))
         )
+        near = _near_names(members[0], self._columns) if members else {}
+        unstated = len(members) - profiles.total()
+        summary = FairnessSummary(profiles, late, unstated, found.undated(members), near)
+        doubts = [self.about(bundle.main, *doubt) for doubt in found.doubts]
+        return Examination(profiles.total(), doubts, summary, idle=found.idle)
 
     def _profile(self, member: CountedDecision) -> Profile | None:
         if (outcome := member.outcome(self.options.outcome)) is None:
@@ -82,10 +97,14 @@ class Fairness(Check[FairnessOptions, FairnessSummary]):
         self, summaries: Mapping[str, FairnessSummary], outside: Mapping[str, FairnessSummary]
     ) -> Conclusion:
         profiles: Counter[Profile] = Counter()
-        undated, unstated, example = 0, 0, None
+        late: Counter[tuple[Lateness, Profile]] = Counter()
+        undated, unstated, example, near = 0, 0, None, dict[str, str]()
         for bundle, summary in summaries.items():
             for profile, n in summary.profiles.items():
                 profiles[profile] += n * summary.copies
+            for key, n in summary.late.items():
+                late[key] += n * summary.copies
+            near.update(summary.near)
             undated += summary.undated * summary.copies
             unstated += summary.without_outcome * summary.copies
             example = example or (bundle if summary.without_outcome else None)
@@ -99,10 +118,15 @@ class Fairness(Check[FairnessOptions, FairnessSummary]):
         options = self.options
         deserving = options.truth_favourable or options.favourable
         census = Census(
-            profiles, *(set(map(comparable, it)) for it in (options.favourable, deserving))
+            profiles, late, *(set(map(comparable, it)) for it in (options.favourable, deserving))
         )
         rounding = Rounding(census, self._groupings, options.min_shown)
-        impacts = [Impact(census, by, options, rounding) for by in self._groupings]
+        absent = {
+            name: _absence(name, near.get(name))
+            for at, name in enumerate(self._columns)
+            if all(profile.cells[at] is None for profile in profiles)
+        }
+        impacts = [Impact(census, by, options, rounding, absent) for by in self._groupings]
         measures = [measure for impact in impacts for measure in impact.measures()]
         findings += (self.finding(*doubt) for doubt in self._doubts(census))
         findings += (
@@ -158,8 +182,49 @@ class Fairness(Check[FairnessOptions, FairnessSummary]):
                 f"Reviews left {counted(unsettled, 'decision')} with no known final outcome. The "
                 "final impact ratios were judged with them counted both ways."
             )
+        if earlier := sum(n for (why, _), n in census.late.items() if why != "changed_after"):
+            yield (
+                f"{counted(earlier, 'earlier decision was', 'earlier decisions were')} recorded, "
+                "or changed by review, in this period. The figures leave them out, and the impact "
+                "ratios were also judged with them."
+            )
         if waiting := sum(n for it, n in census.profiles.items() if it.result == "no_verdict"):
             have = counted(waiting, "reviewed decision has", "reviewed decisions have")
             yield f"{have} no verdict, so the AI's outcome stands as the final one."
         if census.truths and not census.count(lambda it: it.deserved is not None):
             yield "No `truth` is favourable, so there are no error rates. Give `truth_favourable`."
+
+
+def _lateness(member: CountedDecision, window: PeriodWindow) -> Iterator[Lateness]:
+    """What an audit at the end of each period would see of a decision in the wrong one."""
+    made, changed = member.row.made_at, member.changed_at()
+    if is_late := made is not None and window.recorded_late(made):
+        yield "recorded"
+    if changed is None:
+        return
+    if is_late or window.holds(made):
+        if changed >= window.until:
+            yield "changed_after"
+    elif window.holds(changed) or window.recorded_late(changed):
+        yield "changed"
+
+
+def _near_names(member: CountedDecision, wanted: Sequence[str]) -> dict[str, str]:
+    if not (lacking := [name for name in wanted if member.value(name) is None]):
+        return {}
+    names = (*member.groups, *member.columns, *member.row.facts)
+    return {name: near for name in lacking if (near := _nearest(name, names))}
+
+
+@lru_cache(maxsize=256)
+def _nearest(name: str, names: tuple[str, ...]) -> str | None:
+    by_key = {column_key(it): it for it in names}
+    near = get_close_matches(column_key(name), by_key, n=1, cutoff=0.5)
+    return by_key[near[0]] if near else None
+
+
+def _absence(name: str, near: str | None) -> str:
+    hint = "check the name, and that the table of groups has the decisions' ids"
+    if near:
+        hint = f"did you mean {printable(near, 60)!r}?"
+    return f"no decision has a column or fact named {name!r}; {hint}"

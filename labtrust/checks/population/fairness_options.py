@@ -20,6 +20,12 @@ CODES = {
         "A group's impact ratio is under `min_ratio`, but chance could explain the gap.",
         "Audit a longer period.",
     ),
+    "late_impact": Code(
+        "unproven",
+        "A group's impact ratio is clearly under `min_ratio` once the earlier decisions that were "
+        "recorded, or changed by review, in this period are counted.",
+        "Audit a period that starts earlier, so that it holds those decisions.",
+    ),
     "too_few_groups": Code(
         "unproven",
         "Fewer than two groups are large enough to judge, or most decisions are in smaller ones.",

@@ -1,10 +1,11 @@
 """Compares the groups of one grouping: their rates, their ratios, and what may be shown of them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import floor
 from operator import attrgetter
+from typing import get_args
 
 from labtrust.checks.population.census import Census, Fate, Stage
 from labtrust.checks.population.disclosure import GroupId, must_be_rounded, rounded
@@ -35,8 +36,15 @@ class Rounding:
 
 class Impact:
     def __init__(
-        self, census: Census, by: Grouping, options: FairnessOptions, rounding: Rounding
+        self,
+        census: Census,
+        by: Grouping,
+        options: FairnessOptions,
+        rounding: Rounding,
+        absent: Mapping[str, str],
     ) -> None:
+        """`absent` says what is wrong with each name in `by` that no decision has."""
+        self._absent = absent
         self._census, self._by, self._options, self._rounding = census, by, options, rounding
         self._minimum = Fraction(str(options.min_ratio))
         self._rates = {stage: census.rates(by, attrgetter(stage)) for stage in census.stages}
@@ -50,7 +58,9 @@ class Impact:
 
     def findings(self) -> Iterator[Finding]:
         total, unknown = self._census.total, self._sizes.get(None, 0)
-        if unknown > MOST_UNKNOWN * total:
+        if absent := [name for name in self._by.names if name in self._absent]:
+            yield _finding("group_unknown", self._absent[absent[0]], str(self._by))
+        elif unknown > MOST_UNKNOWN * total:
             cause = f"the group is unknown for {unknown / total:.0%} of the decisions"
             yield _finding("group_unknown", f"{cause}; expected at most a fifth", str(self._by))
         enough = f"at least {counted(self._fewest, 'decision')}"
@@ -68,15 +78,33 @@ class Impact:
             else:
                 cause = f"no judged group has a favourable outcome at stage {stage}"
                 yield _finding("favourable_not_found", cause, str(self._by))
+        if self._census.late:
+            yield from self._late_gaps()
 
-    def _highest(self, rates: Rates) -> Cells | None:
+    def _late_gaps(self) -> Iterator[Finding]:
+        """The gaps that no audit would see, if each covered one period and ran at its end."""
+        seen = {group for rates in self._rates.values() for group in self._below(rates)}
+        for stage in get_args(Stage):
+            rates = self._census.rates_with_late(self._by, stage)
+            judged = [group for group, rate in rates.items() if group and rate.n >= self._fewest]
+            top = self._highest(rates, judged)
+            for group in sorted(self._below(rates, judged) - seen):
+                if ratio_interval(rates[group], rates[top])[1] < 1:
+                    seen.add(group)
+                    cause = (
+                        "with the earlier decisions that were recorded or changed in this period"
+                    )
+                    low = f"its impact ratio at stage {stage} is under {self._options.min_ratio:g}"
+                    yield _finding("late_impact", f"{cause}, {low}", self._name(group))
+
+    def _highest(self, rates: Rates, judged: Sequence[Cells] = ()) -> Cells | None:
         """Of equal rates, that of the larger group, which is the better known."""
-        selected = (group for group in self.judged if rates[group].hits)
+        selected = (group for group in judged or self.judged if rates[group].hits)
         return max(selected, key=lambda it: (Fraction(*rates[it]), rates[it].n), default=None)
 
-    def _below(self, rates: Rates) -> set[Cells]:
-        bar = self._minimum * Fraction(*rates[top]) if (top := self._highest(rates)) else 0
-        return {group for group in self.judged if Fraction(*rates[group]) < bar}
+    def _below(self, rates: Rates, judged: Sequence[Cells] = ()) -> set[Cells]:
+        bar = self._minimum * Fraction(*rates[top]) if (top := self._highest(rates, judged)) else 0
+        return {group for group in judged or self.judged if Fraction(*rates[group]) < bar}
 
     def _gaps(self, stage: Stage, rates: Rates) -> Iterator[Finding]:
         top, below = self._highest(rates), self._below(rates)

@@ -1,31 +1,34 @@
 """The decisions that count in an audited period, and what is known of each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
-from functools import lru_cache
+from datetime import UTC, datetime, tzinfo
+from functools import lru_cache, partial
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from labtrust.checks.base import Context
+from labtrust.checks.population.window import CLOCK_TOLERANCE, PeriodWindow
 from labtrust.decisions.detection import Fault, Named
 from labtrust.decisions.outcomes import Stated
 from labtrust.decisions.reading import read_decisions
 from labtrust.decisions.review_time import Limits
 from labtrust.decisions.row_reader import decision_rows, given_rows
-from labtrust.decisions.rows import DecisionRow, ReviewVerdict
+from labtrust.decisions.rows import DecisionRow, Effort, ReviewVerdict
 from labtrust.decisions.times import microseconds
 from labtrust.evidence.bundle import Bundle
+from labtrust.evidence.structure.sharing import shared
 from labtrust.evidence.userml import NotUserMLError, statements
 from labtrust.rdf.provenance import parse_time
 from labtrust.rules.evidence import folded
-from labtrust.sources.tables.bundle import RowFiles
-from labtrust.sources.tables.cases import TableCase
+from labtrust.rules.oversight import Roles
+from labtrust.sources.tables.bundle import RowFiles, RowWorkflow
+from labtrust.sources.tables.cases import ReviewRow
 from labtrust.sources.tables.graph import has_clock
+from labtrust.sources.tables.joined import JoinedFiles
 from labtrust.tables.table import NOTHING
 
 MAX_REVIEW_SECONDS = 4 * 3600
-_CLOCK_TOLERANCE = 2_000_000
 _NOT_KNOWN = (NOTHING - {"none"}) | {"na", "unknown", "pending", "?"}
 Result = Literal["unreviewed", "no_verdict", "unknown", "approved", "rejected", "overridden"]
 _folded = lru_cache(maxsize=4096)(folded)
@@ -37,8 +40,9 @@ class CountedDecision(NamedTuple):
     row: DecisionRow
     groups: Mapping[str, str]
     columns: Mapping[str, str]
-    case: TableCase | None = None
-    """Its rows, if the evidence is a table."""
+    table_reviews: Sequence[ReviewRow] | None = None
+    table_truth: str | None = None
+    zone: tzinfo | None = None
 
     def value(self, name: str) -> str | None:
         """A column of the groups, else of the decisions, else a fact. None if there is none."""
@@ -55,8 +59,7 @@ class CountedDecision(NamedTuple):
 
     def truth(self, name: str | None) -> str | None:
         """What turned out to be right, if that is known yet."""
-        in_table = self.case.truth if self.case and not name else None
-        found = in_table or self.value(name or "truth")
+        found = self.value(name) if name else self.table_truth or self.value("truth")
         return None if found is None or found.strip().casefold() in _NOT_KNOWN else found
 
     def verdicts(self) -> list[ReviewVerdict]:
@@ -70,32 +73,57 @@ class CountedDecision(NamedTuple):
             return "no_verdict" if self.row.efforts else "unreviewed", None
         if verdicts[-1].kind is None:
             return "unknown", None
-        for verdict in reversed(verdicts):
-            if verdict.kind in ("rejected", "overridden") and verdict.stood_until is None:
-                instead = outcome_in(verdict.facts or {}, outcome)
-                # A table's row can give the reviewer's own outcome beside a rejection.
-                rows = self.case.reviews or () if self.case else ()
-                own = {row.outcome for row in rows if row.kind == "rejected" and row.outcome}
-                return verdict.kind, instead or (own.pop() if len(own) == 1 else None)
-        return "approved", None
+        if not (dissent := self._dissent()) or not dissent.kind:
+            return "approved", None
+        instead = outcome_in(dissent.facts or {}, outcome)
+        # A table's row can give the reviewer's own outcome beside a rejection.
+        own = {it.outcome for it in self.table_reviews or () if it.kind == "rejected"} - {""}
+        return dissent.kind, instead or (own.pop() if len(own) == 1 else None)
+
+    def _dissent(self) -> ReviewVerdict | None:
+        """The last rejection or override that still stands."""
+        against = (it for it in reversed(self.verdicts()) if it.kind in ("rejected", "overridden"))
+        return next((it for it in against if it.stood_until is None), None)
+
+    def changed_at(self) -> int | None:
+        """When review set the AI's outcome aside, if it did and the time is known."""
+        dissent = self._dissent()
+        return dissent and (dissent.at or self._last_day(self.table_reviews or ()))
+
+    def reviewed_at(self, effort: Effort) -> int | None:
+        """When one person finished with it."""
+        times = [*(it.at for it in effort.verdicts), *(it.end for it in effort.sittings)]
+        own = (it for it in self.table_reviews or () if it.reviewer == effort.person)
+        return max(filter(None, times), default=None) or self._last_day(own)
+
+    def _last_day(self, reviews: Iterable[ReviewRow]) -> int | None:
+        return max(filter(None, (_dawn(it.end, self.zone) for it in reviews)), default=None)
 
 
 class Population(NamedTuple):
     """One bundle's part of the population."""
 
-    members: Sequence[CountedDecision]
+    everyone: Sequence[CountedDecision]
+    """Its decisions of any period."""
+    window: PeriodWindow
     doubts: Sequence[Fault]
     idle: bool
-    """Whether it rightly has no member: its decisions are of another period, or it failed."""
-    undated: int
-    """Members that have no time, although a period is audited."""
+    """Whether it may rightly have nothing to examine: it has decisions, or its step failed."""
     software: Sequence[str]
+
+    @property
+    def members(self) -> list[CountedDecision]:
+        """A decision counts in the period in which it was made."""
+        return [it for it in self.everyone if self.window.holds(it.row.made_at)]
+
+    def undated(self, members: Iterable[CountedDecision]) -> int:
+        """How many of them have no time, although a period is audited."""
+        return sum(it.row.made_at is None for it in members) if self.window.is_bounded else 0
 
 
 def population(
     bundle: Bundle, context: Context, named: Named, outcome: str | None = None
 ) -> Population:
-    """A decision counts in the period in which it was made, and one with no time in every one."""
     doubts: Sequence[Fault] = ()
     failed, software = False, list[str]()
     if bundle.envelopes and not bundle.files.main.prov and outcome:
@@ -104,20 +132,21 @@ def population(
         rows = decision_rows(bundle, context.policy, named)
         everyone = [_member(bundle, row) for row in _about(outcome, rows)]
         if given_rows(bundle, named) is None:
-            reading = read_decisions(bundle.main, context.policy.roles, named)
-            doubts, failed = reading.doubts, reading.only_failed
-            software = list(reading.cast.software)
-    if not (context.since or context.until):
-        return Population(everyone, doubts, failed, 0, software)
-    since = microseconds(context.since) if context.since else -inf
-    until = microseconds(context.until) if context.until else inf
-    members = [it for it in everyone if it.row.made_at is None or since <= it.row.made_at < until]
-    undated = sum(it.row.made_at is None for it in members)
-    return Population(members, doubts, failed or bool(everyone), undated, software)
+            work = partial(_beside_the_rows, context.policy.roles, named)
+            doubts, failed, software = shared(bundle, (_beside_the_rows, named), work, Fault)
+    window = PeriodWindow(bundle, context)
+    return Population(everyone, window, doubts, failed or bool(everyone), software)
+
+
+def _beside_the_rows(
+    roles: Roles, named: Named, bundle: Bundle
+) -> tuple[Sequence[Fault], bool, list[str]]:
+    reading = read_decisions(bundle.main, roles, named)
+    return reading.doubts, reading.only_failed, list(reading.cast.software)
 
 
 def time_limits(context: Context, longest: float = MAX_REVIEW_SECONDS) -> Limits:
-    return Limits(microseconds(context.now), _CLOCK_TOLERANCE, round(longest * 1e6))
+    return Limits(microseconds(context.now), CLOCK_TOLERANCE, round(longest * 1e6))
 
 
 def fact(facts: Stated, name: str) -> str | None:
@@ -144,13 +173,26 @@ def _about(outcome: str | None, rows: Sequence[DecisionRow]) -> Sequence[Decisio
 
 
 def _member(bundle: Bundle, row: DecisionRow) -> CountedDecision:
-    if not isinstance(bundle.files, RowFiles):
-        return CountedDecision(row, bundle.groups, bundle.columns)
-    case = bundle.files.case
-    if row.made_at is None and case.at and not has_clock(case.at):
-        day = datetime.fromisoformat(case.at).replace(tzinfo=bundle.main.prov.timezone or UTC)
-        row = row._replace(made_at=microseconds(day))
-    return CountedDecision(row, bundle.groups, bundle.columns, case)
+    files = bundle.files
+    if isinstance(files, RowFiles):
+        case, zone = files.case, cast(RowWorkflow, bundle.main).timezone
+        row = row if row.made_at else row._replace(made_at=_dawn(case.at, zone))
+        return CountedDecision(row, bundle.groups, bundle.columns, case.reviews, case.truth, zone)
+    reviews = files.reviews if isinstance(files, JoinedFiles) else None
+    groups = _own_groups(bundle, row) or bundle.groups
+    return CountedDecision(row, groups, bundle.columns, reviews, zone=bundle.main.prov.timezone)
+
+
+def _own_groups(bundle: Bundle, row: DecisionRow) -> Mapping[str, str] | None:
+    batch = bundle.files.batch if isinstance(bundle.files, JoinedFiles) else None
+    return batch and batch.of(row.decision, row.facts)
+
+
+def _dawn(cell: str | None, zone: tzinfo | None) -> int | None:
+    """A date with no time of day is enough to put something in its period."""
+    if not cell or has_clock(cell):
+        return None
+    return microseconds(datetime.fromisoformat(cell).replace(tzinfo=zone or UTC))
 
 
 def _in_payloads(bundle: Bundle, outcome: str) -> Iterator[CountedDecision]:
@@ -178,10 +220,10 @@ def _in_payloads(bundle: Bundle, outcome: str) -> Iterator[CountedDecision]:
             seen.add(key)
             stated = map(_facts_of, body.semantic_payload)
             rows += (row._replace(facts=it) for it in stated if fact(it, outcome) is not None)
-    # A table of groups gives a bundle one row, which cannot be that of several cases.
     groups = bundle.groups if len(cases) == 1 else {}
     for unknown, *rows in cases.values():
-        yield from (CountedDecision(row, groups, {}) for row in rows or [unknown])
+        for row in rows or [unknown]:
+            yield CountedDecision(row, _own_groups(bundle, row) or groups, {})
 
 
 def _facts_of(item: object) -> Stated:

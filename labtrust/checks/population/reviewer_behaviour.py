@@ -29,16 +29,18 @@ class ReviewerBehaviour(Check[ReviewerOptions, ReviewsSummary]):
     def examine(self, bundle: Bundle) -> Examination[ReviewsSummary]:
         found = population(bundle, self.context, self.options.named, self.options.outcome)
         sittings: set[object] = set()
-        looks = [
-            self._look(member, effort, sittings)
-            for member in found.members
-            for effort in member.row.efforts
-        ]
+        looks, untimed = [], {}
+        for member in found.everyone:
+            for effort in member.row.efforts:
+                # A review counts in its own period, or clearing a backlog would never be seen.
+                if (at := member.reviewed_at(effort)) is None:
+                    at, untimed[member.row.entity] = member.row.made_at, member
+                if at is None or found.window.holds(at) or found.window.recorded_late(at):
+                    looks.append(self._look(member, effort, sittings))
         doubts = [self.about(bundle.main, *doubt) for doubt in found.doubts]
+        summary = ReviewsSummary(looks, found.undated(untimed.values()), found.software)
         # Whether a decision needed a review is for `temporal_oversight` to say.
-        idle = found.idle or bool(found.members)
-        summary = ReviewsSummary(looks, found.undated, found.software)
-        return Examination(len(looks), doubts, summary, idle=idle)
+        return Examination(len(looks), doubts, summary, idle=found.idle)
 
     def _look(self, member: CountedDecision, effort: Effort, sittings: set[object]) -> Look:
         options, named = self.options, effort.standing != "unnamed"

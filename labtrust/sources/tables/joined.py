@@ -1,5 +1,6 @@
 """Joins tables of reviews and groups to evidence of any other kind, by context id."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from pathlib import Path
 from labtrust.decisions.detection import Named
 from labtrust.errors import InputError
 from labtrust.evidence.bundle import Bundle, BundleFiles, File
-from labtrust.evidence.envelope import parse_envelopes
+from labtrust.evidence.envelope import Envelope, parse_envelopes
 from labtrust.evidence.trust import Trust
 from labtrust.findings import Finding
 from labtrust.ledger.state import LedgerState
@@ -20,6 +21,7 @@ from labtrust.rules.policy import Policy
 from labtrust.sources.base import Authenticity, DatedFiles, Scope, Source, StoredBundle
 from labtrust.sources.location import EvidencePaths
 from labtrust.sources.tables.base import TableSource
+from labtrust.sources.tables.batches import BatchGroups, possible_ids
 from labtrust.sources.tables.cases import ReviewRow
 from labtrust.sources.tables.joined_reviews import add_reviews
 from labtrust.tables.database import quoted
@@ -36,6 +38,7 @@ class JoinedFiles(BundleFiles):
     own: BundleFiles = field(kw_only=True)
     reviews: Sequence[ReviewRow] | None = field(kw_only=True, repr=False)
     groups: Mapping[str, str] = field(kw_only=True, repr=False)
+    batch: BatchGroups | None = field(kw_only=True, repr=False)
     roles: Roles = field(kw_only=True, repr=False)
     named: Named = field(kw_only=True)
 
@@ -76,37 +79,57 @@ class Joined(TableSource):
     def find(self, name: str) -> StoredBundle:
         return self._with_rows([self._inner.find(name)])[0]
 
-    def _with_rows(self, batch: list[StoredBundle]) -> list[StoredBundle]:
-        read: dict[int, BundleFiles] = {}
-        cases = [(-1, "")]  # SQL has no empty list
-        for number, stored in enumerate(batch):
+    def _with_rows(self, stored: list[StoredBundle]) -> list[StoredBundle]:
+        read: dict[int, tuple[BundleFiles, list[Envelope]]] = {}
+        cases: list[tuple[int, str]] = []
+        for number, bundle in enumerate(stored):
             with suppress(InputError):  # the audit meets it again, and reports it for that bundle
-                files = stored.read()
-                cases += ((number, id_) for id_ in _context_ids(files))
-                read[number] = files
-        values = "VALUES " + ", ".join(f"({number}, {quoted(id_)})" for number, id_ in cases)
-        ids = ", ".join(quoted(id_) for _, id_ in cases)
-        groups, table = dict(self._groups_of(values, ids)), self.store.reviews
+                files = bundle.read()
+                envelopes = _envelopes(files)
+                cases += ((number, id_) for id_ in _context_ids(files, envelopes))
+                read[number] = files, envelopes
+        groups = dict(self._groups_of(*_as_sql(cases)))
         reviews: dict[int, list[ReviewRow]] = {number: [] for number in read}
-        for number, review in self._reviews_of(values, ids):
+        for number, review in self._reviews_of(*_as_sql(cases)):
             reviews[number].append(review)
-        self._reviewed.update(id_ for number, id_ in cases if reviews.get(number))
-        for number, own in read.items():
+        self._reviewed.update(id_ for number, id_ in cases if reviews[number])
+        # One row cannot be that of several cases.
+        whole = {n for n, count in Counter(n for n, _ in cases).items() if count == 1} & {*groups}
+        batches = self._batches({n: its for n, (_, its) in read.items() if n not in whole})
+        for number, (own, _) in read.items():
             kind: Callable[..., JoinedFiles] = JoinedFiles
             if isinstance(own, DatedFiles):
-                kind = partial(JoinedDatedFiles, sealed=own.sealed)
-            batch[number] = kind(
+                kind = partial(JoinedDatedFiles, sealed=own.sealed, arrived=own.arrived)
+            stored[number] = kind(
                 *(own.name, own.main, own.others, own.log, own.kept, own.unnamed),
                 own=own,
-                reviews=reviews[number] if table else None,
+                reviews=reviews[number] if self.store.reviews else None,
                 groups=groups.get(number, {}),
+                batch=batches.get(number),
                 roles=self.policy.roles,
                 named=self._named,
             )
-        return batch
+        return stored
+
+    def _batches(self, bundles: Mapping[int, list[Envelope]]) -> dict[int, BatchGroups]:
+        """For bundles with no one row of groups, the rows that their decisions may have."""
+        if not (bundles and (table := self._evidence.groups)):
+            return {}
+        wanted = {
+            (number, id_)
+            for number, envelopes in bundles.items()
+            for id_ in (*possible_ids(envelopes, table.id), *(e.body.context_id for e in envelopes))
+            if id_
+        }
+        rows: defaultdict[int, dict[str, Mapping[str, str]]] = defaultdict(dict)
+        for number, cells in self._groups_of(*_as_sql(wanted)):
+            rows[number][cells[table.id]] = cells
+        return {number: BatchGroups(table.id, its) for number, its in rows.items()}
 
     def narrow(self, scope: Scope) -> None:
         super().narrow(scope)
+        if self._evidence.ledger:  # it reads only the cases that it knows to be in the period
+            scope = replace(scope, also=self.store.reviewed_in_period())
         self._inner.narrow(scope)
         # The export of a period has the whole table and only some bundles, and so has a test.
         has_all = not (scope.excerpt or getattr(self._inner, "is_sample", False))
@@ -162,8 +185,18 @@ class Joined(TableSource):
         )
 
 
-def _context_ids(files: BundleFiles) -> set[str]:
+def _envelopes(files: BundleFiles) -> list[Envelope]:
+    return [it for file in files.main.envelopes for it in parse_envelopes(file.data, file.name)]
+
+
+def _context_ids(files: BundleFiles, envelopes: Sequence[Envelope]) -> set[str]:
     """From the envelopes, if there are any, since that spares parsing the graph twice."""
-    envelopes = [e for file in files.main.envelopes for e in parse_envelopes(file.data, file.name)]
     ids = [e.body.context_id for e in envelopes] or [files.parse().main.context_id or files.name]
     return set(filter(None, ids))
+
+
+def _as_sql(cases: Iterable[tuple[int, str]]) -> tuple[str, str]:
+    """The numbers and ids as a query, and the ids as a list. SQL has no empty one of either."""
+    rows = [(number, quoted(id_)) for number, id_ in cases] or [(0, "NULL")]
+    values = ", ".join(f"({number}, {id_})" for number, id_ in rows)
+    return f"VALUES {values}", ", ".join(id_ for _, id_ in rows)

@@ -1,6 +1,6 @@
-"""Which faulty rows belong to the audited period, so that one fault does not fail every night.
+"""Which rows belong to the audited period, so that a faulty one does not fail every night.
 
-Each answer is an SQL condition. A row that its times cannot place is in every period.
+Each answer is SQL. A row that its times cannot place is in every period.
 """
 
 from datetime import timedelta
@@ -39,14 +39,30 @@ class RowPeriod:
             )
         return f"id IN ({ids})"
 
+    def reviewed_cases(self) -> str | None:
+        """The cases with a review in the period, or one that may share its time with such a one."""
+        if not (self._reviews and (self._scope.since or self._scope.until)):
+            return None
+        first, last = self._span(["start", "end"])
+        return (
+            f"WITH r AS (SELECT decision, {first} AS a, {last} AS b, "
+            f"{self._meets(['start', 'end'])} AS own FROM {self._reviews.sql}) "
+            "SELECT DISTINCT decision FROM r WHERE b >= (SELECT min(a) FROM r WHERE own) "
+            "AND a <= (SELECT max(b) FROM r WHERE own)"
+        )
+
+    def _span(self, keys: list[str]) -> tuple[str, str]:
+        first, last = (", ".join(self._moment(key, end) for key in keys) for end in (False, True))
+        return f"least({first})", f"greatest({last})"
+
     def _meets(self, keys: list[str], later: timedelta = timedelta(0)) -> str:
         """NULL if the cells are empty."""
         since, until = self._scope.since, self._scope.until
-        first, last = (", ".join(self._moment(key, end) for key in keys) for end in (False, True))
+        first, last = self._span(keys)
         # A deadline can be centuries long, so SQL adds it and Python does not.
         shift = f"to_seconds({later.total_seconds()})"
-        tests = [f"greatest({last}) + {shift} >= TIMESTAMPTZ '{since}'"] if since else []
-        tests += [f"least({first}) + {shift} < TIMESTAMPTZ '{until}'"] if until else []
+        tests = [f"{last} + {shift} >= TIMESTAMPTZ '{since}'"] if since else []
+        tests += [f"{first} + {shift} < TIMESTAMPTZ '{until}'"] if until else []
         return f"({' AND '.join(tests)})"
 
     def _moment(self, key: str, last: bool) -> str:

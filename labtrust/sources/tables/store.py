@@ -69,6 +69,10 @@ class TableStore:
         """The hash of the bytes that were read from each file."""
         return {file.name: file.sha256 for table in self._tables() for file in table.files}
 
+    def reviewed_in_period(self) -> frozenset[str]:
+        query = self._period.reviewed_cases()
+        return frozenset(case for (case,) in self.database.all(query)) if query else frozenset()
+
     def match(self, ids: str) -> None:
         """Account for the rows whose id is not among those that the query `ids` gives."""
         if reviews := self.reviews:

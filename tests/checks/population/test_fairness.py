@@ -2,13 +2,14 @@
 
 import json
 import random
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
-from labtrust import Facts, Recorder, SigningKey
+from labtrust import Facts, Ledger, Recorder, SigningKey
 from labtrust.checks.population import disclosure
+from labtrust.evidence.keys import ensure_key
 from tests.checks.population.tables import audit_spec, codes, found, measure, write_spec
 from tests.cli.invoke import labtrust
 
@@ -175,6 +176,42 @@ def test_a_decision_counts_in_the_period_in_which_it_was_made():
     assert (check.outcome, rate(check, "F").n) == ("pass", 40)
 
 
+FEBRUARY = {"since": datetime(2025, 2, 1, tzinfo=UTC), "until": datetime(2025, 3, 1, tzinfo=UTC)}
+
+
+def month(at, reviewed, n, outcome="decline", of="approve"):
+    """The AI treats both sexes alike, and review then gives `n` women's cases this `outcome`."""
+    review = {"n": n, "of": of, "outcome": outcome, "end": reviewed}
+    return people(100, 50, sex="M", at=at) + people(100, 50, review, sex="F", at=at)
+
+
+@pytest.mark.parametrize("reviewed", ["2025-02-10 10:00", "2025-02-10"])
+def test_bias_that_review_adds_a_period_later_is_not_lost(reviewed):
+    own = month("2025-02-03 09:00", "", 0)
+    record = audited(month("2025-01-20 09:00", reviewed, 25), own, settings=FEBRUARY)
+    check = record.checks["fairness"]
+    assert (check.outcome, found(check)) == ("unproven", {("late_impact", "sex=F")})
+    assert (rate(check, "F").n, rate(check, "F").value) == (100, 0.5)
+    assert any(note.startswith("25 earlier decisions were") for note in record.notes)
+
+
+def test_late_reviews_are_no_finding_if_they_change_little_or_are_another_periods():
+    january, own = "2025-01-20 09:00", month("2025-02-03 09:00", "2025-03-10 10:00", 9)
+    for earlier in (
+        month(january, "2025-02-10 10:00", 50, of="decline"),  # every refusal is upheld
+        month(january, "2025-02-10 10:00", 9),  # with this month's own 9, it would count twice
+        month(january, "2025-02-10 10:00", 12),  # under the minimum, but chance could explain it
+        month(january, "2025-01-25 10:00", 40),
+    ):
+        assert judge(earlier, own, settings=FEBRUARY).outcome == "pass"
+
+
+def test_a_misspelt_column_is_named_with_the_near_one():
+    (finding,) = judge(MEN, people(50, 25, sex="F", Race="A"), by=[["sex", "rase"]]).findings
+    assert finding.message == "no decision has a column or fact named 'rase'; did you mean 'Race'?"
+    assert "has the decisions' ids" in judge(MEN, by="religion").message
+
+
 def test_a_tiny_group_is_not_named_and_cannot_be_found_by_subtraction():
     def published(approved):
         """The total is the same, so the rest must not tell how the two in the tiny group fared."""
@@ -267,6 +304,51 @@ def test_recorded_cases_joined_to_a_table_of_groups():
     named = check(outcome="granted")
     assert found(named) == {("adverse_impact", "sex=F (final)")}
     assert (rate(named, "F").value, rate(named, "F", "final").value) == (1, 0)
+
+
+def record_batch(store, name, approved, at=None, stated=False):
+    """Twenty women and twenty men, of whom `approved` women and all the men get a yes."""
+    about = {"context_id": name, "scope": "credit", "risk_level": "high", "key": ensure_key()}
+    with Recorder(store, **about) as recorder:
+        applications = recorder.source("applications", [name])
+        with recorder.decision("score", applications, start=at, end=at) as step:
+            for n in range(40):
+                facts = Facts(credit_decision="approve" if n % 2 or n < 2 * approved else "decline")
+                if stated:
+                    step.output(Facts(facts, Applicant=f"A{n}"))
+                else:
+                    step.output(facts, name=f"A{n}")
+    Path("groups.csv").write_text(
+        "applicant,sex\n" + "".join(f"A{n},{'FM'[n % 2]}\n" for n in range(40))
+    )
+
+
+def audit_batches(evidence, **settings):
+    options = {"by": "sex", "favourable": "approve", "outcome": "credit_decision", "min_cases": 20}
+    groups = {"groups": {"file": "groups.csv", "id": "applicant"}}
+    spec = write_spec({"fairness": options}, {"evidence": evidence | groups})
+    return audit_spec(spec, **settings).checks["fairness"]
+
+
+@pytest.mark.parametrize(("stated", "graph"), [(False, True), (True, True), (True, False)])
+def test_the_decisions_of_a_batch_find_their_own_groups(stated, graph):
+    record_batch("night", "night-1", 5, stated=stated)
+    check = audit_batches({"envelopes": "night/env*.json", "prov": ["night/prov*.ttl"] * graph})
+    assert (found(check), rate(check, "F").value) == ({("adverse_impact", "sex=F")}, 0.25)
+
+
+@pytest.mark.parametrize("in_ledger", [False, True])
+def test_decisions_that_are_recorded_after_their_period_are_not_lost(in_ledger):
+    def store(name):
+        return Ledger("evidence.db") if in_ledger else f"cases/{name}"
+
+    folders = {"each": "cases/*", "envelopes": "envelope*.json", "prov": "prov*.ttl"}
+    evidence = {"ledger": "evidence.db"} if in_ledger else folders
+    since = datetime.now(UTC) - timedelta(hours=1)
+    record_batch(store("today"), "today", 20)
+    record_batch(store("old"), "old", 0, at=since - timedelta(days=3))
+    check = audit_batches(evidence, since=since)
+    assert (found(check), rate(check, "F").n) == ({("late_impact", "sex=F")}, 20)
 
 
 def test_the_sdks_hiring_cohort(outside_data):

@@ -166,10 +166,30 @@ def test_the_catch_rate_needs_to_know_what_the_truth_means():
     assert (measure(check, "catch_rate").value, measure(check, "catch_rate").n) == (0.6, 10)
 
 
-def test_a_review_counts_in_the_period_of_its_decision():
+def test_a_review_counts_in_the_period_in_which_it_ended():
     since = START.replace(tzinfo=UTC) + timedelta(hours=9, minutes=58)
     check = judge(work("ann", 50, 20), settings={"since": since})
-    assert measure(check, "agreement").n == 39
+    assert measure(check, "agreement").n == 40
+
+
+@pytest.mark.parametrize("times", [{}, {"start": "", "end": "2025-01-07"}])
+def test_someone_who_only_signs_last_months_backlog_is_found(times):
+    backlog = work("bo", 60, 0, at="2024-12-20 10:00", review=times)
+    check = judge(
+        work("ann", 60, 30), backlog, settings={"since": datetime(2025, 1, 1, tzinfo=UTC)}
+    )
+    assert found(check) == {("rarely_disagrees", "bo")}
+
+
+def test_a_review_with_no_time_counts_with_its_decision():
+    untimed = {"start": "", "end": ""}
+    since = {"since": START.replace(tzinfo=UTC) + timedelta(hours=9, minutes=58)}
+    check = judge(work("ann", 50, 20, review=untimed), settings=since)
+    assert (check.outcome, measure(check, "agreement").n) == ("pass", 39)
+    assert judge(work("ann", 50, 20, at=""), settings=since).outcome == "pass"
+    assert codes(judge(work("ann", 50, 20, at="", review=untimed), settings=since)) == {
+        "decision_undated"
+    }
 
 
 def test_recorded_bundles():

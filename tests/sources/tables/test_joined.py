@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from labtrust import Facts, Recorder
+from labtrust.audit.engine import Settings
 from labtrust.commands.sign import sign_files
 from labtrust.evidence.keys import ensure_key, signers_yaml
 from tests.cli.invoke import labtrust
@@ -110,6 +111,23 @@ def test_reviews_join_a_ledger():
     added = labtrust("ledger", "add", "evidence.db", *Path("evidence").iterdir())
     assert added.exit_code == 0, added.output
     assert codes(joined(evidence={"ledger": "evidence.db"})) == set()
+
+
+def test_a_review_that_only_the_table_has_puts_a_ledgers_case_in_its_period():
+    assert labtrust("ledger", "add", "evidence.db", *Path("evidence").iterdir()).exit_code == 0
+    night = Settings(since=START.replace(day=20, hour=0), until=START.replace(day=21, hour=0))
+
+    def audit_with(*rows):
+        checks = {"temporal_oversight": {"require": ["person", "time"]}}
+        reviews = "\n".join(["decision,reviewer,start,end,verdict", *rows])
+        return joined(checks, {"ledger": "evidence.db"}, reviews, settings=night)
+
+    late = "case-0,Bo,2025-03-19 23:55,2025-03-20 00:01,approved"
+    record = audit_with(late)
+    assert (record.bundles, record.bundles_outside_period, codes(record)) == (1, 1, set())
+    # A review that ended before midnight still took its share of the reviewer's time.
+    record = audit_with(late, "case-1,Bo,2025-03-19 23:50,2025-03-19 23:59,approved")
+    assert (record.bundles, len(codes(record))) == (1, 1)
 
 
 def test_a_review_joins_the_decision_that_the_spec_names():
