@@ -63,6 +63,7 @@ def _shared_work_is_done_both_ways():
         assert result == work(bundle)
         return result
 
+    both_ways.shortcut = shortcut
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sharing, "SIGHTINGS", 1)
         patch.setattr(sharing.SharedWork, "result", both_ways)

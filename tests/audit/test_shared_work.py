@@ -1,0 +1,158 @@
+"""Sharing work between bundles of one structure changes no result.
+
+conftest.py compares each shared result with the bundle's own. Here bundles that are nearly alike
+are audited together, so that a difference which the structure missed would show.
+"""
+
+import re
+from itertools import permutations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labtrust.checks.negative_proof import NegativeProof
+from labtrust.evidence.structure import sharing
+from labtrust.rdf.terms import LABEL, name_of, text_of
+from tests.world import World, audit_worlds, statement
+
+CHECKS = {
+    "temporal_oversight": {"review_within": "P1D"},
+    "negative_proof": {"exclude": "biometric"},
+    "workflow_isolation": {"allow_shared": "scan"},
+}
+LETTER = """\
+:verdict lt:verdictOn :advice ; prov:generatedAtTime @490 ; rdfs:label "Verdict" .
+:send a prov:Activity ; prov:wasAssociatedWith :sensor ; prov:used :advice, :verdict .
+:send lt:acts true ; prov:startedAtTime @510 ; prov:endedAtTime @520 ."""
+SWAPS = [
+    (":scan", ":findings", ":advice", ":census", ":other"),
+    (":read ", ":decide ", ":decide-2 ", ":review ", ":count "),
+    (":sensor", ":model", ":physician"),
+    ("@10 ", "@60 ", "@100 ", "@490 ", "@510 ", "@700 "),
+    ("#scan", "#advice", "#census", "#verdict", '"none"'),
+    ('"approved"', '"rejected"', '"overridden"', '"biometric"', '"source_document"'),
+    ("prov:used", "prov:wasInformedBy", "ex:saw"),
+]
+IN_ENVELOPES = [
+    ("context_id", None),
+    ("created_at", "2026-03-02T09:02:00+00:00"),
+    ("created_at", "soon"),
+    ("artifacts_registry.0.type", "biometric"),
+    ("artifacts_registry.0.artifact_id", "scan"),
+    ("artifacts_registry.0.content_hash", "none"),
+    ("semantic_payload", [statement("risk", 0.2)]),
+    ("semantic_payload", [statement("risk", 0.2, "situation")]),
+    ("semantic_payload", [statement("risk", 0.9) | {"artifact": "verdict"}]),
+    ("semantic_payload", [statement("risk", {"face": 1}) | {"artifact": "findings"}]),
+    ("semantic_payload", ["free text"]),
+]
+
+
+def case(number):
+    return World(number).add(LETTER)
+
+
+def edits():
+    """Each changes one word of the graph, drops one line, or changes one field of an envelope."""
+    graph = case(0).graphs["main"]
+    for old, new in (pair for words in SWAPS for pair in permutations(words, 2)):
+        for found in re.finditer(re.escape(old), graph):
+            yield graph[: found.start()] + new + graph[found.end() :], None
+    yield from ((graph.replace(line, ""), None) for line in graph.splitlines())
+    yield from ((graph, field) for field in IN_ENVELOPES)
+
+
+EDITS = list(edits())
+
+
+def edited(number, edit):
+    graph, field = edit
+    return case(number).graph(graph).set(*field) if field else case(number).graph(graph)
+
+
+def results(worlds):
+    return audit_worlds(worlds, CHECKS).checks
+
+
+def unshared(worlds):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sharing, "SIGHTINGS", 10**9)
+        return results(worlds)
+
+
+def test_no_case_takes_the_result_of_one_that_differs_in_one_place(monkeypatch):
+    monkeypatch.setattr(sharing, "MAX_STRUCTURES", 10**4)
+    worlds = [case(0), *(edited(number, edit) for number, edit in enumerate(EDITS, 1))]
+    bundles = [world.bundle() for world in worlds]
+    assert results(bundles) == unshared(bundles)
+
+
+@given(st.sampled_from(EDITS), st.lists(st.tuples(st.floats(0.01, 3), st.text("abz", max_size=2))))
+def test_cases_of_one_structure_keep_their_own_names_and_times(edit, cases):
+    worlds = []
+    for number, (pace, prefix) in enumerate([(1, ""), *cases]):
+        graph = re.sub(r"(?<=@)\d+", lambda at, pace=pace: f"{int(at[0]) * pace:.3f}", edit[0])
+        graph = graph.replace(":physician ", f":{prefix}physician{number} ")
+        worlds.append(edited(number, (graph, edit[1])))
+    assert results(worlds) == unshared(worlds)
+
+
+def examined_by(monkeypatch, work, worlds):
+    """What `work` gives for each case, and how often it ran on a stand-in and on a real case."""
+    given, calls = [], []
+    own = NegativeProof.examine
+
+    def examine(self, bundle):
+        given.append(sharing.shared(bundle, "work", noting))
+        return own(self, bundle)
+
+    def noting(bundle):
+        calls.append(type(bundle).__name__)
+        return work(bundle)
+
+    monkeypatch.setattr(sharing.SharedWork, "result", sharing.SharedWork.result.shortcut)
+    monkeypatch.setattr(NegativeProof, "examine", examine)
+    audit_worlds(worlds, {"negative_proof": {}})
+    return given, calls.count("StandIn"), calls.count("Bundle")
+
+
+def test_work_is_done_once_for_many_cases(monkeypatch):
+    monkeypatch.setattr(sharing, "SIGHTINGS", 3)
+    worlds = [case(n).swap(":physician ", f":physician{n} ") for n in range(10)]
+
+    def people(bundle):
+        return [bundle.graph.short(it) for it in sorted(bundle.main.prov.agents)][1]
+
+    assert examined_by(monkeypatch, people, worlds) == ([f"physician{n}" for n in range(10)], 1, 2)
+
+
+def test_the_search_stops_if_no_two_cases_are_alike(monkeypatch):
+    monkeypatch.setattr(sharing, "SIGHTINGS", 2)
+    monkeypatch.setattr(sharing, "MAX_STRUCTURES", 2)
+    worlds = [case(n).add(f':scan ex:page "{min(n, 6)}" .') for n in range(10)]
+    assert examined_by(monkeypatch, lambda bundle: 1, worlds)[1:] == (0, 10)
+
+
+def _span(bundle):
+    first, *_, last = sorted(bundle.main.prov.usual_times.values())
+    return (last - first).total_seconds()
+
+
+BEYOND_THE_STRUCTURE = {
+    "a name": lambda bundle: name_of(min(bundle.main.prov.agents)),
+    "a label": lambda bundle: [text_of(it) for it in bundle.graph.inverse(LABEL)],
+    "an undeclared id": lambda bundle: bundle.graph.mentions(bundle.graph.resolve("scan")),
+    "a file's bytes": lambda bundle: len(bundle.main.files.prov[0].data),
+    "another field": lambda bundle: bundle.envelopes[0].body.scope,
+    "a fact": lambda bundle: "CEA" in str(bundle.envelopes[0].body.semantic_payload),
+    "a sentence": lambda bundle: f"in {bundle.main.context_id}",
+    "a length of time": _span,
+}
+
+
+@pytest.mark.parametrize("work", BEYOND_THE_STRUCTURE.values(), ids=list(BEYOND_THE_STRUCTURE))
+def test_work_that_needs_more_than_the_structure_is_done_on_each_case(monkeypatch, work):
+    worlds = [case(0), case(1)]
+    expected = [work(world.bundle().parse()) for world in worlds]
+    assert examined_by(monkeypatch, work, worlds) == (expected, 1, 2)
