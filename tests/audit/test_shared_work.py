@@ -5,6 +5,7 @@ are audited together, so that a difference which the structure missed would show
 """
 
 import re
+from contextlib import suppress
 from itertools import permutations
 
 import pytest
@@ -13,8 +14,10 @@ from hypothesis import strategies as st
 
 from labtrust.checks.negative_proof import NegativeProof
 from labtrust.evidence.structure import sharing
+from labtrust.evidence.structure.particulars import NotSharedError, Particulars, naming
+from labtrust.evidence.structure.stand_in import StandIn
 from labtrust.rdf.terms import LABEL, name_of, text_of
-from tests.world import World, audit_worlds, statement
+from tests.world import World, audit_worlds, sha256, statement
 
 CHECKS = {
     "temporal_oversight": {"review_within": "P1D"},
@@ -36,6 +39,9 @@ SWAPS = [
 ]
 IN_ENVELOPES = [
     ("context_id", None),
+    ("context_id", "ctx-{number}-equity"),
+    ("passed_artifact_pointer", "advice"),
+    ("artifacts_registry.0.content_hash", sha256("1")),
     ("created_at", "2026-03-02T09:02:00+00:00"),
     ("created_at", "soon"),
     ("artifacts_registry.0.type", "biometric"),
@@ -67,8 +73,9 @@ EDITS = list(edits())
 
 
 def edited(number, edit):
-    graph, field = edit
-    return case(number).graph(graph).set(*field) if field else case(number).graph(graph)
+    graph, (path, value) = edit[0], edit[1] or ("scope", "triage")
+    value = value.format(number=number) if isinstance(value, str) else value
+    return case(number).graph(graph).set(path, value)
 
 
 def results(worlds):
@@ -88,7 +95,32 @@ def test_no_case_takes_the_result_of_one_that_differs_in_one_place(monkeypatch):
     assert results(bundles) == unshared(bundles)
 
 
-@given(st.sampled_from(EDITS), st.lists(st.tuples(st.floats(0.01, 3), st.text("abz", max_size=2))))
+def written_out(value):
+    if isinstance(value, list | tuple):
+        return list(map(written_out, value))
+    if isinstance(value, dict):
+        return {key: written_out(item) for key, item in value.items()}
+    return written_out(vars(value)) if type(value).__module__ == StandIn.__module__ else value
+
+
+def test_a_stand_in_holds_only_what_its_structure_says():
+    made = {}
+    worlds = [case(0).unbound(), case(0).add("@prefix other: <urn:other:> . other:a ex:b 1 .")]
+    for world in [*worlds, *(edited(number, edit) for number, edit in enumerate(EDITS))]:
+        with suppress(NotSharedError):
+            particulars = Particulars(world.bundle().parse(), naming(["scan"]))
+            whole = [
+                written_out([it.graph.index, it.graph.prefixes, it.envelopes, it.files.prov])
+                for it in StandIn(particulars, ["scan"]).workflows
+            ]
+            assert made.setdefault(particulars.structure, whole) == whole
+    assert len(EDITS) / 2 < len(made) < len(EDITS)
+
+
+@given(
+    st.sampled_from(EDITS),
+    st.lists(st.tuples(st.floats(0.01, 3), st.text("abz", max_size=2)), max_size=4),
+)
 def test_cases_of_one_structure_keep_their_own_names_and_times(edit, cases):
     worlds = []
     for number, (pace, prefix) in enumerate([(1, ""), *cases]):
