@@ -100,7 +100,7 @@ def written_out(value):
         return list(map(written_out, value))
     if isinstance(value, dict):
         return {key: written_out(item) for key, item in value.items()}
-    return written_out(vars(value)) if type(value).__module__ == StandIn.__module__ else value
+    return written_out(vars(value)) if hasattr(value, "__dict__") else value
 
 
 def test_a_stand_in_holds_only_what_its_structure_says():
