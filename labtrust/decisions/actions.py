@@ -4,30 +4,29 @@ Each question is answered in one walk of the graph, not one for each decision, s
 which every decision is added stays linear.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
 
 from labtrust.decisions.cast import Cast, marked
-from labtrust.decisions.detection import Candidates, with_repeats
+from labtrust.decisions.detection import Candidates, Named, with_repeats
 from labtrust.decisions.loose_actions import LooseActions
 from labtrust.decisions.times import Times
 from labtrust.evidence.bundle import Workflow
-from labtrust.evidence.format import BORROWED_FROM
 from labtrust.evidence.sameness import telling_hashes
 from labtrust.evidence.vocabulary import ACTS, VERDICT_ON
 from labtrust.lazy import cached_property
 from labtrust.rdf.graph import Edges, inverted, reachable
-from labtrust.rdf.terms import ASSOCIATED_WITH, GENERATED_BY, STARTED_AT, USED, Term, name_of
+from labtrust.rdf.terms import ASSOCIATED_WITH, GENERATED_BY, STARTED_AT, USED, Term
 
 
 class Actions:
     def __init__(
-        self, workflow: Workflow, cast: Cast, found: Candidates, times: Times, named: Iterable[str]
+        self, workflow: Workflow, cast: Cast, found: Candidates, times: Times, named: Named
     ) -> None:
         self._workflow, graph = workflow, workflow.graph
         self._graph, self._provenance = graph, workflow.prov
         self._cast, self._found, self._times = cast, found, times
-        self.declared = marked(graph, ACTS).union(*map(self.named, named))
+        self.declared = marked(graph, ACTS).union(named.supposed, *map(self.named, named.actions))
         """The steps that the evidence or the spec says are actions."""
 
     def named(self, name: str) -> set[Term]:
@@ -76,12 +75,14 @@ class Actions:
     @cached_property
     def all(self) -> set[Term]:
         """Every action in the workflow."""
-        graph, cast = self._graph, self._cast
+        return self._unmarked - self.preparing | self.declared
+
+    @cached_property
+    def _unmarked(self) -> set[Term]:
+        """The steps that nothing says are actions, or are not."""
         if steps := self.steps - self.declared:
-            steps -= marked(graph, ACTS, value=False) | self._only_supporting()
-            observing = set(filter(cast.only_observes, steps))
-            steps = self._without_preparing(steps - observing, observing)
-        return steps | self.declared
+            steps -= marked(self._graph, ACTS, value=False) | self._only_supporting()
+        return {step for step in steps if not self._cast.only_observes(step)}
 
     def _only_supporting(self) -> set[Term]:
         """The steps that made a rationale or a score, and nothing else."""
@@ -89,26 +90,33 @@ class Actions:
         steps = {step for it in supporting for step in graph.objects(it, GENERATED_BY)}
         return {step for step in steps if supporting >= set(graph.subjects(GENERATED_BY, step))}
 
-    def _without_preparing(self, steps: set[Term], observing: set[Term]) -> set[Term]:
-        """Leave out the steps all of whose outputs went to a reviewer, or to a deciding step."""
+    @cached_property
+    def opened(self) -> set[Term]:
+        """All that a reviewer used."""
         graph, cast = self._graph, self._cast
-        opened = [
+        return {
             entity
             for person in cast.people
             for activity in graph.subjects(ASSOCIATED_WITH, person)
             if activity not in self.declared and cast.may_review(person, activity)
             for entity in graph.objects(activity, USED)
-        ]
-        deciding = (step for step in self._found.deciding if graph.subjects(GENERATED_BY, step))
-        stops = self.declared | observing
+        }
+
+    @cached_property
+    def preparing(self) -> set[Term]:
+        """The unmarked steps all of whose outputs went to a reviewer, or to a deciding step."""
+        if not self._unmarked:
+            return set()
+        made = self._graph.inverse(GENERATED_BY)
+        stops = self.declared.union(filter(self._cast.only_observes, self.steps))
 
         def back(node: Term) -> Sequence[Term] | None:
             within = node in self.downstream and node not in self._found.made_by
             return self.inputs.get(node) if within and node not in stops else None
 
-        passed_on = reachable([*opened, *deciding], back).union(opened)
-        made = graph.inverse(GENERATED_BY)
-        return {step for step in steps if not passed_on.issuperset(made.get(step, [step]))}
+        readers = self.opened | (self._found.deciding & made.keys())
+        passed_on = reachable(readers, back) | self.opened
+        return {step for step in self._unmarked if passed_on.issuperset(made.get(step, [step]))}
 
     def start(self, action: Term) -> int | None:
         return self._times.at(action, STARTED_AT, min)
@@ -121,9 +129,12 @@ class Actions:
     @cached_property
     def first(self) -> dict[Term, Term]:
         """For each candidate, and each node on the way, the first action that it led to."""
+        return self.first_among(bool)
+
+    def first_among(self, counts: Callable[[Term], bool]) -> dict[Term, Term]:
         first: dict[Term, Term] = {}
         made = self._graph.inverse(GENERATED_BY)
-        for _, action in self._in_order:
+        for action in filter(counts, (it for _, it in self._in_order)):
             waiting = [action, *made.get(action, ())]
             while waiting:
                 node = waiting.pop()
@@ -160,20 +171,6 @@ class Actions:
             return None
         timed = (pair for pair in self._in_order if pair[1] in loose)
         return LooseActions(timed, graph, self.outputs, self._found, self._times)
-
-    def on_other_cases(self) -> set[Term]:
-        """The actions that used what another recorded case made. Its verdicts are not here."""
-        graph, found = self._graph, self._found
-        borrowed = [it for it in graph.edges(BORROWED_FROM) if name_of(it).startswith("art-")]
-        if not borrowed:
-            return set()
-
-        def onward(node: Term) -> Sequence[Term] | None:
-            makers = graph.objects(node, GENERATED_BY) or [node]
-            judged = any(it in found.deciding or self._cast.is_human_work(it) for it in makers)
-            return None if judged else self.outputs.get(node)
-
-        return reachable(borrowed, onward) & self.all
 
     def reached_from(self, starts: Iterable[Term], avoiding: set[Term]) -> Iterator[Term]:
         """What came of `starts`, nearest first, short of later decisions and of `avoiding`."""

@@ -18,6 +18,8 @@ class Named(NamedTuple):
     activities: tuple[str, ...] = ()
     entities: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
+    supposed: frozenset[Term] = frozenset()
+    """Unmarked steps of one graph that are taken for actions, to see what would follow."""
 
 
 class Decision(NamedTuple):

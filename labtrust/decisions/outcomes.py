@@ -1,5 +1,6 @@
 """What each output states: its facts, from the envelopes or from the graph."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -10,9 +11,9 @@ from labtrust.evidence.userml import NotUserMLError, statements
 from labtrust.evidence.vocabulary import OUTCOME
 from labtrust.lazy import cached_property
 from labtrust.rdf.terms import Term, text_of
-from labtrust.rules.evidence import folded
 
 _PADDED = {f"0{digit}" for digit in range(10)}  # 007 is a code, and is not 7
+_SEPARATORS = re.compile(r"[\s_./,:;'\u2019()-]+")  # a sign, as in score<600, is kept
 
 Stated = Mapping[str, Sequence[object]]
 """Each fact's values, by its predicate. `lt:outcome` is the fact called `outcome`."""
@@ -56,4 +57,5 @@ def comparable(value: object) -> str:
     with suppress(ArithmeticError):
         if (number := Decimal(text)).is_finite() and text.lstrip("+-")[:2] not in _PADDED:
             return str(number.normalize())
-    return folded(text) if text[-1:].isalnum() and text[:1].isalpha() else text.casefold()
+    is_words = text[-1:].isalnum() and text[:1].isalpha()
+    return (_SEPARATORS.sub("", text) if is_words else text).casefold()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from weakref import proxy
 
 from labtrust.decisions.actions import Actions
+from labtrust.decisions.borrowed import borrowing_steps
 from labtrust.decisions.cast import Cast, marked
 from labtrust.decisions.detection import Candidates, Decision, Fault, Named
 from labtrust.decisions.outcomes import StatedFacts
@@ -13,7 +14,7 @@ from labtrust.decisions.times import Times
 from labtrust.evidence.bundle import Workflow
 from labtrust.evidence.vocabulary import ACTS, FAILED
 from labtrust.lazy import cached_property
-from labtrust.rdf.terms import STARTED_AT
+from labtrust.rdf.terms import ASSOCIATED_WITH, STARTED_AT
 from labtrust.rules.oversight import Roles
 
 
@@ -25,7 +26,7 @@ class Reading:
         self.cast, self.times = _cast(workflow, roles), Times(workflow)
         self.outcomes = StatedFacts(workflow)
         self.found = Candidates(workflow, self.cast, self.outcomes, named)
-        self.actions = Actions(workflow, self.cast, self.found, self.times, named.actions)
+        self.actions = Actions(workflow, self.cast, self.found, self.times, named)
         self.drafts = self.actions.drafts()
         self.decisions = [
             Decision(entity, makers)
@@ -34,7 +35,11 @@ class Reading:
         ]
         self.only_failed = not self.decisions and self._ended_in_failure()
         """Whether the case ended in a failed step, with no decision and no action."""
-        self.doubts = [] if self.only_failed else self._doubts()
+        self.borrowing = borrowing_steps(workflow, self.cast, self.found, self.actions)
+        """The steps that may act on another case's outputs, with those outputs."""
+        self.idle = self.only_failed or (not self.decisions and self._acts_for_another_case())
+        """Whether the case rightly holds no decision."""
+        self.doubts = [] if self.idle else self._doubts()
         self.rows: Sequence[DecisionRow] | None = None
         """Kept here by `decision_rows`."""
 
@@ -48,6 +53,12 @@ class Reading:
             return self.found.doubts
         cause = "every attempt to decide failed, and work went on without a decision"
         return [Fault(None, "decision_not_found", cause)]
+
+    def _acts_for_another_case(self) -> bool:
+        """A decision or a review that it tried to record would be lost if it counted as idle."""
+        graph, people = self.workflow.graph, self.cast.people
+        human = {it for person in people for it in graph.subjects(ASSOCIATED_WITH, person)}
+        return bool(self.borrowing) and not self.found.deciding and human <= self.actions.declared
 
     def _ended_in_failure(self) -> bool:
         """A step that came after the failure, such as a fallback, may have decided unrecorded."""

@@ -29,10 +29,10 @@ def decision_rows(bundle: Bundle, policy: Policy, named: Named) -> Sequence[Deci
     """One row for each of the bundle's decisions. They are worked out once, whoever asks."""
     if (given := given_rows(bundle, named)) is not None:
         return given
-    return shared(bundle, named, partial(_rows, policy=policy, named=named), Fault)
+    return shared(bundle, named, partial(rows_of_graph, policy=policy, named=named), Fault)
 
 
-def _rows(bundle: Bundle, policy: Policy, named: Named) -> Sequence[DecisionRow]:
+def rows_of_graph(bundle: Bundle, policy: Policy, named: Named) -> Sequence[DecisionRow]:
     reading = read_decisions(bundle.main, policy.roles, named)
     if reading.rows is None:
         reader = _RowReader(bundle.name, reading, policy)

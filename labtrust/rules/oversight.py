@@ -4,9 +4,10 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from labtrust.documents import Many, Model
-from labtrust.rules.evidence import folded
+from labtrust.rules.evidence import folded, words
 
 VerdictKind = Literal["approved", "rejected", "overridden"]
+Purpose = Literal["effect", "preparing"]
 
 
 class Roles(Model):
@@ -20,6 +21,24 @@ class Roles(Model):
     """Entities that repeat the AI's output, and so are not sources."""
     never_sources: Many[str]
     """Types of entity that tell of the system and not of the case, and so are not sources."""
+    effect_words: Many[str]
+    preparing_words: Many[str]
+    """Words in a step's name that suggest an effect, and those that suggest none."""
+
+    @cached_property
+    def _purposes(self) -> dict[str, Purpose]:
+        purposes: dict[str, Purpose] = dict.fromkeys(map(folded, self.preparing_words), "preparing")
+        return purposes | dict.fromkeys(map(folded, self.effect_words), "effect")
+
+    def purpose_of(self, name: str) -> Purpose | None:
+        """What a step's name suggests: `draft_email` prepares, and `send_draft` has an effect."""
+        said = [word for word in words(name) if not word.isdigit()]
+        purposes = [self._purposes[word] for word in said if word in self._purposes]
+        if "effect" in purposes and "and" in said:
+            return "effect"
+        purpose = purposes[0] if purposes else None
+        # Neither `send_for_review` nor `refund_review` says that anything left the house.
+        return None if purpose == "effect" and said[-1] in ("review", "reviewer") else purpose
 
 
 class Verdicts(Model):

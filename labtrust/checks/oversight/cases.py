@@ -1,15 +1,22 @@
-"""What is kept of each decision until every bundle has been read."""
+"""What is kept of each decision and each bundle, until every bundle has been read."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from labtrust.checks.oversight.exemptions import Exemption
+from labtrust.checks.oversight.exemptions import Exemption, Value
+from labtrust.decisions.borrowed import Borrowings
 from labtrust.decisions.review_time import CountedTime
 from labtrust.decisions.rows import Action, ReviewVerdict, Standing
 
 
+class Shortfall(NamedTuple):
+    code: str
+    message: str
+    reviewer: str | None = None
+
+
 class Reviewer(NamedTuple):
-    """What is kept of one person's effort until every bundle has been read."""
+    """One person's effort on one decision."""
 
     person: str
     name: str
@@ -39,9 +46,42 @@ class Case(NamedTuple):
     context_id: str | None
     waiting_since: int | None
     """When its deadline began to run."""
+    unexplained: str | None = None
+    """An unmarked step that either acted on it, or prepared a review that is still to come."""
+
+    def is_certain(self, shortfall: Shortfall) -> bool:
+        """A time that could not be read might have made up for it."""
+        return self.measurable or shortfall.code == "no_reviewer"
 
 
-class Shortfall(NamedTuple):
-    code: str
-    message: str
-    reviewer: str | None = None
+class Supposition(NamedTuple):
+    """A bundle's decisions, if some unmarked steps were actions."""
+
+    steps: Sequence[str]
+    cases: Sequence[Case]
+
+
+class WholeGraph(NamedTuple):
+    """What is kept of a bundle besides its decisions."""
+
+    software: Sequence[str] = ()
+    """The agents that it says are not people."""
+    named_actions: Sequence[str] = ()
+    """Those of the option `actions` that it holds."""
+    excuses_steps: bool = False
+    """Whether a later step in it is not taken as an action."""
+    stands_for: Sequence[tuple[str, Sequence[str]]] = ()
+    """Each supporting output with its decisions, and each draft with none."""
+    only_failed: bool = False
+    idle: bool = False
+    borrowings: Borrowings | None = None
+
+
+class OversightSummary(NamedTuple):
+    cases: Sequence[Case]
+    calling: Sequence[Value]
+    """The values of `only_when` that its decisions have."""
+    has_later_work: bool
+    """Whether anything in it came after the time of `--as-of`."""
+    supposition: Supposition | None
+    whole: WholeGraph

@@ -5,40 +5,39 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain
-from typing import NamedTuple
 
 from labtrust.checks.base import Check, Conclusion, Context, Examination
 from labtrust.checks.decision_options import RETIRED_CODES
-from labtrust.checks.oversight.approval import bypassed
 from labtrust.checks.oversight.attention import Attention
-from labtrust.checks.oversight.cases import Case, Reviewer, Shortfall
+from labtrust.checks.oversight.cases import (
+    Case,
+    OversightSummary,
+    Reviewer,
+    Shortfall,
+    Supposition,
+    WholeGraph,
+)
 from labtrust.checks.oversight.codes import CODES
-from labtrust.checks.oversight.exemptions import Exemptions, Value
+from labtrust.checks.oversight.exemptions import Exemption, Exemptions, Value
+from labtrust.checks.oversight.judge import CaseJudge
 from labtrust.checks.oversight.options import OversightOptions
-from labtrust.checks.oversight.parts import PartsJudge
+from labtrust.checks.oversight.other_cases import OtherCases
 from labtrust.checks.oversight.totals import Totals
-from labtrust.decisions.actions import Actions
-from labtrust.decisions.reading import read_decisions
+from labtrust.decisions.as_of import Interim
+from labtrust.decisions.borrowed import borrowings
+from labtrust.decisions.detection import Named
+from labtrust.decisions.reading import Reading, read_decisions
 from labtrust.decisions.review_time import Limits, counted_time
-from labtrust.decisions.row_reader import decision_rows, given_rows
+from labtrust.decisions.row_reader import decision_rows, given_rows, rows_of_graph
 from labtrust.decisions.rows import DecisionRow
 from labtrust.decisions.times import as_datetime, microseconds, shown
+from labtrust.decisions.unmarked import UnmarkedSteps, suspects, unmarked_steps
 from labtrust.evidence.bundle import Bundle
 from labtrust.evidence.structure.sharing import shared
 from labtrust.findings import Finding
+from labtrust.rdf.terms import Term
 
-
-class OversightSummary(NamedTuple):
-    cases: Sequence[Case]
-    software: Sequence[str] = ()
-    """The agents that this bundle says are not people."""
-    calling: Sequence[Value] = ()
-    """The values of `only_when` that its decisions have."""
-    named_actions: Sequence[str] = ()
-    """Those of the option `actions` that it holds."""
-    excuses_steps: bool = False
-    """Whether a later step in it is not taken as an action."""
-    only_failed: bool = False
+_PLAIN = WholeGraph()
 
 
 class TemporalOversight(Check[OversightOptions, OversightSummary]):
@@ -62,45 +61,73 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         self._limits = Limits(microseconds(context.now), *(round(it * 1e6) for it in seconds))
         self._named, self._exemptions = options.named, Exemptions(options)
         self._needs_approval = "approval" in options.require
-        self._judge_of_parts = PartsJudge(options, self._limits, defaultdict(Attention))
-        self._software: set[str] = set()
-        """Both are replaced by `conclude`, once every bundle is known."""
+        now, tolerance, _ = self._limits
+        read_at = max(now, microseconds(context.read_at or context.now))
+        self._interim = Interim(now + tolerance, read_at + tolerance)
+        self._judge = CaseJudge(options, self._limits, defaultdict(Attention))
+        self._software: dict[str, str] = {}
+        """The bundle that calls each agent software. `conclude` replaces this and the judge."""
 
     def examine(self, bundle: Bundle) -> Examination[OversightSummary]:
         findings: list[Finding] = []
-        cases, calling = [], []
-        for row in decision_rows(bundle, self.context.policy, self._named):
-            case, values = self._case(bundle, row)
-            cases.append(case)
-            calling += values
+        recorded = decision_rows(bundle, self.context.policy, self._named)
+        rows = self._interim.without(recorded)
+        cases, calling = self._cases(bundle, rows, self._named)
+        for row, case in zip(rows, cases, strict=True):
             # An exempt decision is not judged, but reviewing it still took someone's time.
             if not case.exemption:
                 findings += self._faults_of_time(bundle, row)
-        summary = OversightSummary(cases, calling=calling)
+        whole, supposition = _PLAIN, None
         if given_rows(bundle, self._named) is None:
-            doubts, whole = shared(bundle, self, self._of_whole_graph)
-            findings += doubts
-            summary = whole._replace(cases=cases, calling=calling)
-        findings = list(dict.fromkeys(findings))
-        return Examination(len(cases), findings, summary, idle=summary.only_failed)
+            doubts, unmarked, whole = shared(bundle, self, self._of_whole_graph)
+            findings += (doubt for doubt, at in doubts if not self._interim.holds(at))
+            supposition = self._supposition(bundle, recorded, unmarked) if unmarked else None
+        summary = OversightSummary(cases, calling, rows != recorded, supposition, whole)
+        idle = whole.idle or bool(recorded)
+        return Examination(len(cases), list(dict.fromkeys(findings)), summary, idle=idle)
 
-    def _of_whole_graph(self, bundle: Bundle) -> tuple[list[Finding], OversightSummary]:
-        reading = read_decisions(bundle.main, self.context.policy.roles, self._named)
-        findings = [self.about(bundle.main, *doubt) for doubt in reading.doubts]
-        if self._needs_approval:
-            findings += self._unlinked(bundle, reading.actions)
-        held = [it for it in self.options.actions if reading.actions.named(it)]
-        excuses = bool(self.options.actions and reading.actions.steps - reading.actions.all)
-        software = tuple(sorted(reading.cast.software))
-        return findings, OversightSummary((), software, (), held, excuses, reading.only_failed)
+    def _read(self, bundle: Bundle, named: Named) -> Reading:
+        return read_decisions(bundle.main, self.context.policy.roles, named)
 
-    def _unlinked(self, bundle: Bundle, actions: Actions) -> Iterator[Finding]:
-        strays = actions.loose.strays if actions.loose else ()
-        early = "it is marked as an action, and followed no decision that it could concern"
-        foreign = "it acts on an output of another case, whose verdicts are not in this one"
-        causes = dict.fromkeys(strays, early) | dict.fromkeys(actions.on_other_cases(), foreign)
-        for action in sorted(causes):
-            yield self.about(bundle.main, action, "action_unlinked", causes[action])
+    def _of_whole_graph(
+        self, bundle: Bundle
+    ) -> tuple[list[tuple[Finding, int | None]], dict[Term, bool], WholeGraph]:
+        """The doubts, each with its time if it has one; the unmarked steps; and what is kept."""
+        main, reading = bundle.main, self._read(bundle, self._named)
+        actions, words = reading.actions, self.context.policy.verdicts
+        doubts: list[tuple[Finding, int | None]]
+        doubts = [(self.about(main, *doubt), None) for doubt in reading.doubts]
+        cause = "it is marked as an action, and followed no decision that it could concern"
+        strays = actions.loose.strays if actions.loose and self._needs_approval else ()
+        for it in sorted(strays - reading.borrowing.keys()):
+            doubts.append((self.about(main, it, "action_unlinked", cause), actions.start(it)))
+        short, stands_for = (
+            main.graph.short,
+            reading.found.supporting | dict.fromkeys(reading.drafts, ()),
+        )
+        whole = WholeGraph(
+            tuple(sorted(reading.cast.software)),
+            tuple(filter(actions.named, self.options.actions)),
+            bool(self.options.actions and actions.steps - actions.all),
+            tuple((short(it), tuple(map(short, stands_for[it]))) for it in sorted(stands_for)),
+            reading.only_failed,
+            reading.idle,
+            borrowings(main, reading.borrowing, actions, words),
+        )
+        return doubts, unmarked_steps(reading), whole
+
+    def _supposition(
+        self, bundle: Bundle, rows: Sequence[DecisionRow], unmarked: Mapping[Term, bool]
+    ) -> Supposition | None:
+        policy, graph = self.context.policy, bundle.graph
+        if not (steps := suspects(graph, policy.roles, unmarked)):
+            return None  # the usual case, for which the graph need not be read again
+        signs = UnmarkedSteps(self._read(bundle, self._named), rows)
+        if not (steps := list(filter(signs.may_have_acted, steps))):
+            return None
+        named = self._named._replace(supposed=frozenset(steps))
+        rows = self._interim.without(rows_of_graph(bundle, policy, named))
+        return Supposition(list(map(graph.short, steps)), self._cases(bundle, rows, named)[0])
 
     def due_times(self, bundle: Bundle) -> Iterable[datetime]:
         if self.options.review_within is None:
@@ -109,14 +136,34 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         judged = (
             row for row in rows if self.options.sample or not self._exemptions.judge(bundle, row)[0]
         )
-        return [
-            as_datetime(due)
-            for row in judged
-            if (due := self._deadline(row.waiting_since or row.made_at))
-        ]
+        deadlines = (self._judge.deadline(row.waiting_since or row.made_at) for row in judged)
+        return list(map(as_datetime, filter(None, deadlines)))
 
-    def _case(self, bundle: Bundle, row: DecisionRow) -> tuple[Case, list[Value]]:
-        exemption, calling = self._exemptions.judge(bundle, row)
+    def _cases(
+        self, bundle: Bundle, rows: Sequence[DecisionRow], named: Named
+    ) -> tuple[list[Case], list[Value]]:
+        """Also the values of `only_when` that the decisions have."""
+        cases, calling, signs = [], [], None
+        for row in rows:
+            exemption, values = self._exemptions.judge(bundle, row)
+            calling += values
+            if not exemption and self._is_acted_on_early(row) and not given_rows(bundle, named):
+                signs = signs or UnmarkedSteps(self._read(bundle, named), rows)
+                if signs.awaits_review(row):
+                    case = self._case(row._replace(first_action=None), None)
+                    cases.append(case._replace(unexplained=signs.unexplained(row)))
+                    continue
+            cases.append(self._case(row, exemption))
+        return cases, calling
+
+    def _is_acted_on_early(self, row: DecisionRow) -> bool:
+        """Whether it has what looks like an action, while its verdict may still come in time."""
+        if not row.first_action or any(it.verdicts for it in row.efforts):
+            return False
+        waiting_since = row.waiting_since or row.made_at
+        return self._needs_approval and self._judge.is_early(row.made_at, waiting_since)
+
+    def _case(self, row: DecisionRow, exemption: Exemption | None) -> Case:
         before_acting = self._needs_approval and not exemption
         reviewers = [
             Reviewer(
@@ -135,11 +182,12 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
             *(row.decision, row.ai_activity, row.made_at, reviewers, row.first_action, exemption),
             *(row.cannot_show, not row.faults, row.step_outputs > 1, row.file, row.context_id),
             row.waiting_since or row.made_at,
-        ), calling
+        )
 
     def _faults_of_time(self, bundle: Bundle, row: DecisionRow) -> Iterator[Finding]:
         yield from (self.about(bundle.main, *fault) for fault in row.faults)
-        now, tolerance, _ = self._limits
+        tolerance = self._limits.tolerance
+        now = self._interim.end - tolerance
         for effort in row.efforts:
             for it in effort.sittings:
                 causes = {}
@@ -153,35 +201,62 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
                     place = {"subject": it.activity, "file": row.file, "reviewer": effort.name}
                     yield self.finding(code, cause, **place)
 
-    def _deadline(self, made_at: int | None) -> int | None:
-        within = self.options.review_within
-        return None if within is None or made_at is None else made_at + microseconds(within)
-
     def conclude(
         self, summaries: Mapping[str, OversightSummary], outside: Mapping[str, OversightSummary]
     ) -> Conclusion:
-        software = self._software = set()
+        self._software = {}
         attention: defaultdict[str, Attention] = defaultdict(Attention)
-        for summary in chain(summaries.values(), outside.values()):
-            software.update(summary.software)
+        lenders: set[str | None] = set()
+        for bundle, summary in chain(summaries.items(), outside.items()):
+            for agent in summary.whole.software:
+                self._software.setdefault(agent, bundle)
+            if borrowed := summary.whole.borrowings:
+                lenders.update(it.context_id for it in borrowed.outputs.values())
             for case in summary.cases:
                 for reviewer in case.reviewers:
                     if not reviewer.is_only_a_wait:
                         attention[reviewer.person].add(reviewer.time.spans)
-        judge = self._judge_of_parts = PartsJudge(self.options, self._limits, attention)
-        totals = Totals(self.options)
-        findings = []
+        self._judge = CaseJudge(self.options, self._limits, attention)
+        others = OtherCases(self._judge, self._interim)
+        for summary in chain(summaries.values(), outside.values()) if lenders else ():
+            if summary.cases and summary.cases[0].context_id in lenders:
+                others.add(
+                    list(map(self._without_software, summary.cases)), summary.whole.stands_for
+                )
+        totals, findings = Totals(self.options), list[Finding]()
         for bundle, summary in summaries.items():
-            totals.add_bundle(
-                summary.calling, summary.named_actions, summary.excuses_steps, summary.only_failed
-            )
-            for case in map(self._without_software, summary.cases):
-                for shortfall in self._judge(case, judge, totals):
-                    findings.append(self._as_finding(shortfall, case, bundle))
-        findings += [
-            self.finding(code, cause) for code, cause in totals.doubts(self._exemptions.calling)
-        ]
+            totals.add_bundle(summary)
+            findings += self._judged(bundle, summary, totals)
+            if borrowed := summary.whole.borrowings:
+                for action, shortfall, certain in others.shortfalls(borrowed, summary.whole.idle):
+                    findings.append(self._finding(shortfall, certain, bundle, subject=action))
+        totals.acted_elsewhere = len(others.acted_on)
+        doubts = totals.doubts(self._exemptions.calling)
+        findings += [self.finding(code, cause) for code, cause in doubts]
         return Conclusion(totals.sentence(), totals.evidence(), findings, totals.notes())
+
+    def _judged(self, bundle: str, summary: OversightSummary, totals: Totals) -> Iterator[Finding]:
+        found = set()
+        for recorded in summary.cases:
+            case = self._without_software(recorded)
+            judgement = self._judge.judge(case)
+            totals.add_case(case, judgement)
+            for shortfall in judgement.shortfalls:
+                found.add((case.decision, shortfall.code))
+                if shortfall.code == "no_reviewer" and recorded.reviewers:
+                    it = recorded.reviewers[0]
+                    cause = f"its reviewer is recorded as software in {self._software[it.person]}"
+                    yield self._about(case, Shortfall("no_reviewer", cause, it.name), bundle)
+                else:
+                    yield self._about(case, shortfall, bundle)
+        steps, cases = summary.supposition or ((), ())
+        for case in map(self._without_software, cases):
+            shortfalls = self._judge.judge(case).shortfalls
+            if codes := [it.code for it in shortfalls if (case.decision, it.code) not in found]:
+                first = case.action and case.action.activity
+                names = first if first in steps else " or ".join(steps[:3])
+                cause = f"if {names} had an effect, the decision has {', '.join(codes)}"
+                yield self._about(case, Shortfall("action_unmarked", cause), bundle)
 
     def _without_software(self, case: Case) -> Case:
         people = [it for it in case.reviewers if it.person not in self._software]
@@ -189,48 +264,17 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
 
     def as_judged(self, bundle: Bundle, row: DecisionRow) -> tuple[Case, list[float]]:
         """One decision as `conclude` saw it, and the seconds that counted for each reviewer."""
-        case = self._without_software(self._case(bundle, row)[0])
-        return case, list(map(self._judge_of_parts.seconds, case.reviewers))
+        (case,), _ = self._cases(bundle, self._interim.without([row]) or [row], self._named)
+        case = self._without_software(case)
+        return case, list(map(self._judge.parts.seconds, case.reviewers))
 
-    def _judge(self, case: Case, judge: PartsJudge, totals: Totals) -> list[Shortfall]:
-        deadline = self._deadline(case.waiting_since)
-        if case.exemption:
-            reviewed = bool(case.reviewers) and not judge.shortfalls(case, deadline)[0]
-            totals.add_exempt(case.exemption, reviewed, due=reviewed or not self._is_early(case))
-            return (
-                list(bypassed(case.reviewers, self._limits.tolerance))
-                if self._needs_approval
-                else []
-            )
-        shortfalls, seconds = judge.shortfalls(case, deadline)
-        if self.options.review_within and deadline is None:
-            cause = "the decision has no usable time, so its deadline is unknown"
-            shortfalls.append(Shortfall("review_time_unknown", cause))
-        acted = self._needs_approval and case.action is not None
-        # A trace that stops at a request for review shows neither the answer nor the action yet.
-        unanswered = not case.reviewers and case.cannot_show >= {"reviews", "actions"}
-        unanswered &= "lost_actions" not in case.cannot_show
-        waiting = [it for it in shortfalls if it.code in _CURABLE or unanswered]
-        if self._is_early(case) and not acted and (waiting or not case.reviewers):
-            totals.pending += 1
-            return [it for it in shortfalls if it not in waiting]
-        totals.add_judged(case, seconds)
-        return shortfalls
-
-    def _is_early(self, case: Case) -> bool:
-        """A decision that is dated in the future is not allowed to wait for its date."""
-        now, deadline = self._limits.now, self._deadline(case.waiting_since)
-        began = case.made_at is not None and case.made_at <= now + self._limits.tolerance
-        return began and deadline is not None and now < deadline
-
-    def _as_finding(self, shortfall: Shortfall, case: Case, bundle: str) -> Finding:
-        code, message, reviewer = shortfall
+    def _about(self, case: Case, shortfall: Shortfall, bundle: str) -> Finding:
         place = {"subject": case.decision, "file": case.file, "context_id": case.context_id}
+        return self._finding(shortfall, case.is_certain(shortfall), bundle, **place)
+
+    def _finding(
+        self, shortfall: Shortfall, certain: bool, bundle: str, **place: str | None
+    ) -> Finding:
+        code, message, reviewer = shortfall
         finding = self.finding(code, message, bundle=bundle, reviewer=reviewer, **place)
-        # A time that could not be read might have made up for it.
-        certain = case.measurable or code == "no_reviewer"
         return finding if certain else replace(finding, outcome="unproven")
-
-
-_CURABLE = {code for code, about in CODES.items() if about.part in ("person", "time", "source")}
-"""What a review before the deadline can still put right."""

@@ -86,8 +86,17 @@ CODES = decision_options.CODES | {
     "action_unlinked": Code(
         "unproven",
         "The evidence does not show which decision or verdict an action followed.",
-        "Record the action in its decision's own case, and give it the decision or the verdict. "
-        "Record what needs no review, such as a receipt, as a plain step.",
+        "Give the action the decision or the verdict. If another case holds those, audit both, or "
+        "record the action in that case with `Recorder.resume`. Record what needs no review, such "
+        "as a receipt, as a plain step.",
+        part="approval",
+    ),
+    "action_unmarked": Code(
+        "unproven",
+        "A step may have acted on a decision or only prepared its review, and the outcome of the "
+        "check depends on which.",
+        "Mark the step. Record one that has an effect with `recorder.action` (`lt:acts true`), and "
+        "give any other `acts=False` (`lt:acts false`).",
         part="approval",
     ),
     "sample_too_small": Code(

@@ -1,13 +1,14 @@
 """Counts the decisions of an audit, and puts the counts into words."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from labtrust.checks.oversight.cases import Case
+from labtrust.checks.oversight.cases import Case, OversightSummary
 from labtrust.checks.oversight.exemptions import Exemption, Value
+from labtrust.checks.oversight.judge import Judgement
 from labtrust.checks.oversight.options import PARTS, OversightOptions
 from labtrust.checks.oversight.parts import shown_seconds
 from labtrust.decisions.times import shown
@@ -17,33 +18,35 @@ from labtrust.wording import counted
 class Totals:
     def __init__(self, options: OversightOptions) -> None:
         self._options = options
-        self.pending = 0
+        self.pending = self.acted_elsewhere = 0
         self._judged = self._acted_on = self._failed = 0
         self._sampled = self._could_be_sampled = 0
         self._exempt: Counter[Exemption] = Counter()
         self._calling: set[Value] = set()
         self._named_actions: set[str] = set()
-        self._excuses_steps = False
+        self._excuses_steps = self._has_later_work = False
         self._least: tuple[float, Case] | None = None
 
-    def add_bundle(
-        self, calling: Iterable[Value], actions: Iterable[str], excuses_steps: bool, failed: bool
-    ) -> None:
-        self._calling.update(calling)
-        self._named_actions.update(actions)
-        self._excuses_steps |= excuses_steps
-        self._failed += failed
+    def add_bundle(self, summary: OversightSummary) -> None:
+        self._calling.update(summary.calling)
+        self._named_actions.update(summary.whole.named_actions)
+        self._excuses_steps |= summary.whole.excuses_steps
+        self._has_later_work |= summary.has_later_work
+        self._failed += summary.whole.only_failed
 
-    def add_judged(self, case: Case, seconds: float) -> None:
-        self._judged += 1
-        self._acted_on += case.action is not None
-        if self._least is None or seconds < self._least[0]:
-            self._least = seconds, case
-
-    def add_exempt(self, exemption: Exemption, reviewed: bool, *, due: bool) -> None:
-        self._exempt[exemption] += 1
-        self._sampled += reviewed
-        self._could_be_sampled += due
+    def add_case(self, case: Case, judgement: Judgement) -> None:
+        _, state, seconds = judgement
+        if case.exemption:
+            self._exempt[case.exemption] += 1
+            self._sampled += state == "sampled"
+            self._could_be_sampled += state != "not yet sampled"
+        elif state == "pending":
+            self.pending += 1
+        else:
+            self._judged += 1
+            self._acted_on += case.action is not None
+            if self._least is None or seconds < self._least[0]:
+                self._least = seconds, case
 
     def doubts(self, calling: Sequence[Value]) -> Iterator[tuple[str, str]]:
         """The findings about all the decisions together, as codes and messages."""
@@ -72,6 +75,7 @@ class Totals:
             said += " judged" if required == ["approval"] or not self._judged else " reviewed"
         counts = {
             "acted on, each after a verdict": self._acted_on * ("approval" in required),
+            "acted on by another case": self.acted_elsewhere * ("approval" in required),
             "pending": self.pending,
             "exempt": self._exempt.total(),
             "that failed before deciding": self._failed,
@@ -93,7 +97,11 @@ class Totals:
         if self.pending:
             waiting = counted(self.pending, "decision is", "decisions are")
             notes.append(f"{waiting} pending: not yet reviewed, and not yet due.")
-        if "approval" in required and self._judged and not self._acted_on:
+        if self._has_later_work:
+            notes.append(
+                "Decisions, reviews and actions after the time of `--as-of` were left out."
+            )
+        if "approval" in required and self._judged and not self._acted_on + self.acted_elsewhere:
             notes.append("No action on a reviewed decision was recorded, so none was checked.")
         return notes
 

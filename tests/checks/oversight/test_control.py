@@ -26,6 +26,7 @@ AFTERWARDS = {"require": ["person", "time", "source"]}
 APPROVAL = {"require": "approval"}
 WAIVER = {"check": CHECK, "owner": "QA", "reason": "Pilot", "expires": "2999-01-01"}
 NURSE = ":nurse a prov:Person ."
+TOGETHER = ":physician, :sensor"
 
 
 def step(name, start, used=":advice", more=""):
@@ -107,6 +108,18 @@ BREAKS = {
             more=':send prov:wasAssociatedWith :clerk . :clerk a prov:Person ; :role "clerk" . :sensor a prov:SoftwareAgent .',
         ),
         APPROVAL,
+    ),
+    "sent after a rejection by software and the reviewer": (
+        "action_unmarked",
+        ruled("rejected", lambda w: w.add(activity("job", 600, 601, ":advice", TOGETHER))),
+    ),
+    "sent by software and the reviewer, with no other review": (
+        "action_unmarked",
+        lambda w: never_reviewed(w).add(activity("send", 100, 500, ":advice, :scan", TOGETHER)),
+    ),
+    "sent early by the reviewer alone": (
+        "action_unmarked",
+        lambda w: w.add(activity("job", 70, 71, ":advice") + ':job rdfs:label "Email result" .'),
     ),
     "a copy of the decision sent early": (
         "acted_before_review",
@@ -437,14 +450,27 @@ ORDINARY = {
     )(short(w)),
     "queued before the review": sending(70, more=":send lt:acts false ."),
     "logged before the review": sending(70, more=':send :role "Audit-Log" .'),
-    "a page prepared for the reviewer in two steps": sending(
-        70,
-        more=":html prov:wasGeneratedBy :send ."
+    "a page prepared for the reviewer in two steps": lambda w: w.add(
+        step("page", 70, more=":html prov:wasGeneratedBy :page .")
         + step("print", 80, ":html")
-        + ":pdf prov:wasGeneratedBy :print . :review prov:used :pdf .",
+        + ":pdf prov:wasGeneratedBy :print . :review prov:used :pdf ."
     ),
     "a receipt sent before the decision": sending(5, ":scan"),
     "a review by a doctor in a tool": lambda w: w.add(":review prov:wasAssociatedWith :sensor ."),
+    "sent after an approval by software and the reviewer": lambda w: w.add(
+        activity("send", 600, 601, ":advice", TOGETHER)
+    ),
+    "looks in a tool before the review": lambda w: w.add(
+        activity("view", 70, 71, ":advice", TOGETHER)
+        + activity("job", 72, 73, ":advice", TOGETHER)
+        + activity("part", 100, 200, ":advice", TOGETHER)
+        + activity("alone", 74, 75, ":advice")
+        + ":job lt:acts false . :review prov:wasInformedBy :part ."
+    ),
+    "the only review done in a tool, with no verdict": lambda w: never_reviewed(w).add(
+        activity("job", 100, 500, ":advice, :scan", TOGETHER)
+    ),
+    "a release that is itself the verdict": lambda w: w.swap(":review", ":release"),
     "reviewed after acting, where that is allowed": (sending(70), AFTERWARDS),
     "no source, where none is required": (
         lambda w: w.swap(":advice, :scan", ":advice"),

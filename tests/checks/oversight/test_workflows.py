@@ -1,69 +1,23 @@
 """Recorded cases with appeals, batches, letters and second opinions."""
 
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
 from labtrust import Facts
-from labtrust.audit.engine import Settings, audit
-from tests.recorder.cases import FILES, audited, decide, new_recorder, plan_of
+from tests.checks.oversight.lender import (
+    APPROVALS_EXEMPT,
+    APPROVE,
+    CHECK,
+    DAY,
+    FIRST,
+    SECOND,
+    Lender,
+    Workflows,
+    assert_gets_its_codes,
+    during,
+)
+from tests.recorder.cases import audited, decide, new_recorder
 
-CHECK = "temporal_oversight"
-START, DAY = datetime(2026, 9, 1, tzinfo=UTC), 86_400
-FIRST, SECOND = "did:bank:first", "did:bank:second"
-APPROVALS_EXEMPT = {"exempt_when": {"credit_decision": "approve"}}
-APPROVE = Facts(credit_decision="approve")
-
-
-def during(start, seconds=2):
-    began = START + timedelta(seconds=start)
-    return {"start": began, "end": began + timedelta(seconds=seconds)}
-
-
-class Lender:
-    def __init__(self, name):
-        self.recorder = new_recorder(f"cases/{name}", clock=None)
-        self.form = self.load("form")
-
-    def load(self, name, **more):
-        return self.recorder.source(name, {"income": 100, "ref": name}, **more)
-
-    def decide(self, *uses, at=0, says="decline", name="decision"):
-        with self.recorder.decision(name, *(uses or [self.form]), **during(at)) as step:
-            return step.output(Facts(credit_decision=says))
-
-    def review(self, subject, *opened, at=60, seconds=360, by=FIRST, says="approved"):
-        with self.recorder.review(subject, reviewer=by, **during(at, seconds)) as review:
-            for source in opened or [self.form]:
-                review.open(source)
-            return review.override(says) if isinstance(says, Facts) else review.output(says)
-
-    def step(self, *uses, at, supports=None, **marks):
-        with self.recorder.step("work", *uses, **during(at), **marks) as step:
-            return step.output({"made at": at}, supports=supports)
-
-    def act(self, *uses, at):
-        self.step(*uses, at=at, acts=True)
-
-    def time_out(self, form):
-        with suppress(TimeoutError), self.recorder.decision("other", form, **during(6)):
-            raise TimeoutError
-
-    def batch(self):
-        forms = [self.load(f"form{n}") for n in range(3)]
-        decisions = [self.decide(form, name=form.id) for form in forms]
-        return forms, decisions, self.step(*decisions, at=10, acts=False)
-
-
-WORKFLOWS = []
-
-
-def gives(codes="", now=30 * DAY, **options):
-    def listed(work):
-        WORKFLOWS.append(pytest.param(work, set(codes.split()), now, options, id=work.__name__))
-
-    return listed
+gives = Workflows()
 
 
 @gives("action_unlinked")
@@ -117,24 +71,6 @@ def a_default_sent_for_an_item_that_timed_out(it):
     it.review(it.decide())
     it.time_out(other)
     it.act(other, at=500)
-
-
-@gives("action_unlinked")
-def a_payout_for_a_decision_of_another_case(it):
-    other = Lender("other")
-    rejected = other.decide()
-    other.review(rejected, at=2000, says="rejected")
-    other.recorder.seal()
-    it.act(rejected, it.review(it.decide()), at=3000)
-
-
-@gives()
-def a_decision_that_draws_on_another_case(it):
-    other = Lender("other")
-    earlier = other.decide()
-    other.review(earlier, by=SECOND)
-    other.recorder.seal()
-    it.act(it.review(it.decide(it.form, earlier, at=500), at=600), at=1000)
 
 
 @gives("no_reviewer acted_before_review", **APPROVALS_EXEMPT)
@@ -246,7 +182,7 @@ def _two_letters(it, second_from_first):
     decision = it.decide()
     first = it.step(decision, at=10)
     it.review(first, says="rejected")
-    second = it.step(first if second_from_first else decision, at=430)
+    second = it.step(first if second_from_first else decision, at=430, name="redraft")
     it.review(second, at=500)
     return first, second
 
@@ -329,14 +265,82 @@ def items_reviewed_with_the_worklist_open(it):
         it.act(it.review(decision, listed, forms[n], at=60 + 400 * n), at=430 + 400 * n)
 
 
-@pytest.mark.parametrize(("work", "codes", "now", "options"), WORKFLOWS)
-def test_a_workflow_gets_its_verdict(work, codes, now, options):
+@gives()
+def sent_by_the_reviewer(it):
+    with it.recorder.action("send", it.review(it.decide()), agent=FIRST, **during(500)):
+        pass
+
+
+@gives("acted_before_review review_too_short")
+def sent_by_the_reviewer_before_their_review(it):
+    decision = it.decide()
+    with it.recorder.action("send", decision, person=FIRST, **during(10)):
+        pass
+    it.review(decision)
+
+
+AS_OF = {"now": DAY, "pinned": True}
+
+
+@gives(review_within="P3D", **AS_OF)
+def as_of_a_night_before_the_review(it):
+    it.act(it.review(it.decide(), at=2 * DAY), at=3 * DAY)
+
+
+@gives("no_reviewer", **AS_OF)
+def as_of_a_night_before_the_review_with_no_deadline(it):
+    it.review(it.decide(), at=2 * DAY)
+
+
+@gives("no_reviewer acted_before_review", review_within="P3D", **AS_OF)
+def as_of_a_night_between_the_letter_and_the_review(it):
+    decision = it.decide()
+    it.act(decision, at=10)
+    it.review(decision, at=2 * DAY)
+
+
+@gives("review_too_short", **AS_OF)
+def as_of_a_night_between_a_glance_and_the_review(it):
+    decision = it.decide()
+    it.review(decision, seconds=5, says="later")
+    it.review(decision, at=2 * DAY)
+
+
+@gives(**AS_OF)
+def as_of_a_night_before_all_that_went_wrong(it):
+    decision = it.decide()
+    it.review(decision, says="rejected")
+    it.act(decision, at=2 * DAY)
+    it.act(it.form, at=2 * DAY)
+    other = it.load("other")
+    it.act(other, at=2 * DAY)
+    it.decide(other, at=3 * DAY, name="second")
+
+
+@gives("acted_against_verdict", **AS_OF)
+def as_of_a_night_after_a_rejection_was_ignored(it):
+    decision = it.decide()
+    it.review(decision, says="rejected")
+    it.act(decision, at=500)
+    it.review(decision, at=2 * DAY, by=SECOND)
+
+
+@gives("nothing_examined", **AS_OF)
+def as_of_a_night_before_any_decision(it):
+    it.review(it.decide(at=2 * DAY), at=3 * DAY)
+
+
+@pytest.mark.parametrize("workflow", gives.all)
+def test_a_workflow_gets_its_verdict(workflow):
+    assert_gets_its_codes(workflow)
+
+
+@pytest.mark.parametrize(("now", "is_said"), [(DAY, True), (3 * DAY, False)])
+def test_the_record_says_if_later_work_was_left_out(now, is_said):
     lender = Lender("main")
-    work(lender)
-    lender.recorder.seal()
-    plan = plan_of([CHECK], FILES | {"each": "cases/*"}, options={CHECK: options})
-    result = audit(plan, Settings(now=START + timedelta(seconds=now))).checks[CHECK]
-    assert ({it.code for it in result.findings}, result.passed) == (codes, not codes)
+    lender.review(lender.decide(), at=2 * DAY, says="rejected")
+    notes = lender.audited({"review_within": "P3D"}, now, pinned=True).notes
+    assert any("were left out" in note for note in notes) == is_said
 
 
 def test_one_recorders_clock_excuses_no_action_just_before_the_verdict():
