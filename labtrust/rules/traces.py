@@ -54,7 +54,8 @@ class AnswerEvent(Model):
 class Emitter(Model):
     marks: Many[Text]
     """Attributes, any of which shows that a span is this emitter's."""
-    kind: Places = []
+    kind: Many[Text] = []
+    """The attributes that say what kind of span it is. The first that it has is used."""
     kinds: dict[SpanKind, Many[Text]] = {}
     """The values of `kind` that mean each kind of span. A run is one invocation of an agent."""
     session: Places = []

@@ -76,15 +76,15 @@ class DataFlow:
 
     def _add_tools(self, inputs: CallInputs, call: AgentSpan, prompt: str) -> set[str]:
         """Sort the tools that ran in time. Returns their fields whose values are in the prompt."""
-        asked_for = {request.id for request in call.requests}
+        asked_for, results = {request.id for request in call.requests}, call.results
         shown: set[str] = set()
         for tool in self._tools:
             if tool.start > call.end or tool is call:
                 continue
-            if (asked_for or call.results) and tool.call_id:
+            if (asked_for or results) and tool.call_id:
                 if tool.call_id in asked_for:
                     continue
-                if tool.call_id in call.results:
+                if tool.call_id in results:
                     inputs.used.append(tool)
                     continue
             output = self.output(tool)

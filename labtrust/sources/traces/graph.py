@@ -157,10 +157,9 @@ class CaseGraph:
         return entity
 
     def _type(self, tool: AgentSpan) -> tuple[str, ...]:
-        """Every type that the spec gives it, so that a broad glob hides no narrow one."""
-        named = [kind for glob, kind in self._spec.types.items() if matcher((glob,))(tool.name)]
+        named = _types_of(tool.name, *self._spec.types.items())
         if named or self._flow.output(tool) is None:
-            return tuple(named)
+            return named
         return ("tool_result" if tool.kind == "tool" else "source_document",)
 
     def _gaps(self, node: Term, reasons: list[str]) -> None:
@@ -207,6 +206,12 @@ def _node(name: str, number: int = 1) -> Term:
     # No name can hold the `~` that is written here, so no two nodes are ever one.
     safe = quote(name, safe="@:+", errors="replace").replace("~", "%7E")
     return jh(safe if number == 1 else f"{safe}~{number}")
+
+
+@lru_cache(maxsize=1024)
+def _types_of(tool: str, *types: tuple[str, str]) -> tuple[str, ...]:
+    """Every type that the spec gives it, so that a broad glob hides no narrow one."""
+    return tuple(kind for glob, kind in types if matcher((glob,))(tool))
 
 
 def _agent(call: AgentSpan) -> str:

@@ -32,35 +32,39 @@ def is_withheld(value: str) -> bool:
 
 def labelled(text: str) -> list[Label]:
     found: list[Label] = []
+    in_prose: list[Label] = []
     if ":" in text:
         found += _KEY.findall(text)
-    if ":" in text or " = " in text:
-        labels = ((name, value.strip()) for name, value in _LABEL.findall(f"\n{text}"))
-        found += (label for label in labels if _is_value(label[1]))
     if "=" in text:
         found += _KEYWORD.findall(text)
+    if ":" in text or " = " in text:
+        in_prose += _LABEL.findall(f"\n{text}")
     if "</" in text:
-        tags = ((name, value.strip()) for name, value in _TAG.findall(text))
-        found += (tag for tag in tags if _is_value(tag[1]))
+        in_prose += _TAG.findall(text)
     if "\n" in text:
-        found += _cells(text)
-    return [label for label in found if not is_withheld(label[1])] if found else found
+        in_prose += _cells(text)
+    for name, written in in_prose:
+        if _is_value(value := written.strip()):
+            found.append((name, value))
+    return found and [label for label in found if not is_withheld(label[1])]
 
 
 def _is_value(text: str) -> bool:
     """`63` and `Black or African American` are values, and `must not be considered` is not."""
     words = text.split()
-    if not words or _INSTRUCTION.match(text):
-        return False
-    is_title = words[0][0].isupper() and words[-1][0].isupper()
-    return len(words) <= _SHORT_VALUE or words[0][0].isdigit() or is_title
+    if len(words) > _SHORT_VALUE:
+        is_title = text[0].isupper() and words[-1][0].isupper()
+        if not (is_title or text[0].isdigit()):
+            return False
+    return bool(words) and not _INSTRUCTION.match(text)
 
 
 def _cells(text: str) -> Iterator[Label]:
     """Each cell of a table in Markdown or CSV, under its column's name."""
     for separator in "|,;\t":
-        in_prose = text.count(f"{separator} ") if separator in ",;" else 0
-        if text.count(separator) <= max(in_prose, 1):
+        if separator not in text or (found := text.count(separator)) < 2:
+            continue
+        if separator in ",;" and found == text.count(f"{separator} "):
             continue
         header: list[str] = []
         written = text.split("\n")
@@ -80,7 +84,7 @@ def _cells(text: str) -> Iterator[Label]:
             if separator == "|" and len(cells) == 2:  # it may have a row for each field
                 has_header = len(lines) < len(written)
                 pairs = [*(pairs if has_header else [(header[0], header[1])]), (cells[0], cells[1])]
-            yield from (it for it in pairs if it[0] and _is_value(it[1]))
+            yield from (it for it in pairs if it[0])
 
 
 def _header(line: str, separator: str) -> list[str]:

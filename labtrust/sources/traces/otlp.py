@@ -6,7 +6,7 @@ import io
 import re
 import zlib
 from base64 import b64decode
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
@@ -25,7 +25,7 @@ _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _JSON = re.compile(rb'\s*(\[\s*)?(\{\s*("[ -~]|\}|$)|\]|$)')
 _OTHER_SIGNALS = {"resourceLogs", "resourceMetrics", "resourceProfiles"}
 _LAST_NANOSECOND = 2**63
-_REMOTE_PARENT = 0x300
+_NO_PARENT, _REMOTE_PARENT = "0" * 16, 0x300
 _ERROR = (2, "STATUS_CODE_ERROR")
 
 Attributes = dict[str, Any]
@@ -41,7 +41,7 @@ class RawSpan(NamedTuple):
     end: int
     """Nanoseconds since 1970."""
     attributes: Attributes
-    events: list[tuple[str, Attributes]]
+    events: Sequence[tuple[str, Attributes]]
     error: bool
     dropped: bool
     """Whether a limit dropped some of its attributes or events."""
@@ -224,34 +224,36 @@ def _listed(holder: dict[str, Any], *keys: str) -> list[Any]:
 
 
 def _span(span: dict[str, Any], scope: str, shared: Attributes) -> RawSpan:
-    get = span.get
     start, end = int(span["startTimeUnixNano"]), int(span["endTimeUnixNano"])
     if not (0 < start < _LAST_NANOSECOND and 0 < end < _LAST_NANOSECOND):
         raise _FieldError("its times are not nanoseconds since 1970")
-    parent, events, attributes = get("parentSpanId"), get("events"), _attributes(span)
-    if parent and int(get("flags") or 0) & _REMOTE_PARENT == _REMOTE_PARENT:
-        parent = ""
-    parent = _id(parent, 16, "parentSpanId") if parent else ""
+    trace, own, parent = span["traceId"], span["spanId"], span.get("parentSpanId") or _NO_PARENT
+    if len(trace) != 32 or len(own) != 16 or len(parent) != 16:
+        trace, own = _in_hex(trace, 32, "traceId"), _in_hex(own, 16, "spanId")
+        parent = _in_hex(parent, 16, "parentSpanId")
+    is_root = parent == _NO_PARENT or int(span.get("flags") or 0) & _REMOTE_PARENT == _REMOTE_PARENT
+    events, status, attributes = span.get("events"), span.get("status"), _attributes(span)
+    lost, lost_events = span.get("droppedAttributesCount"), span.get("droppedEventsCount")
     fields = (
-        _id(span["traceId"], 32, "traceId"),
-        _id(span["spanId"], 16, "spanId"),
-        parent if parent.strip("0") else "",
-        str(get("name", "")),
+        trace.lower(),
+        own.lower(),
+        "" if is_root else parent.lower(),
+        str(span.get("name", "")),
         start,
-        max(start, end),  # a wall clock may be set back while a span is open
+        end if end > start else start,  # a wall clock may be set back while a span is open
         shared | attributes if shared else attributes,
-        [(str(event.get("name")), _attributes(event)) for event in events] if events else [],
-        (get("status") or {}).get("code") in _ERROR,
-        bool(int(get("droppedAttributesCount") or 0) or int(get("droppedEventsCount") or 0)),
+        [(str(event.get("name")), _attributes(event)) for event in events] if events else (),
+        status.get("code") in _ERROR if status else False,
+        bool((lost and int(lost)) or (lost_events and int(lost_events))),
         scope,
     )
     return tuple.__new__(RawSpan, fields)
 
 
-def _id(written: str, digits: int, field: str) -> str:
+def _in_hex(written: str, digits: int, field: str) -> str:
     """OTLP/JSON writes ids in hex. Protobuf's own JSON writes them in base64."""
     if len(written) == digits:
-        return written.lower()
+        return written
     try:
         decoded = b64decode(f"{written}==", altchars=b"-_").hex()
     except ValueError:
@@ -264,8 +266,10 @@ def _id(written: str, digits: int, field: str) -> str:
 def _attributes(holder: dict[str, Any], key: str = "attributes") -> Attributes:
     pairs = holder.get(key) or ()
     try:
-        return {f"{pair['key']}": pair["value"]["stringValue"] for pair in pairs}
-    except (KeyError, TypeError):
+        return {
+            f"{it['key']}": it["value"].get("stringValue") or _value(it["value"]) for it in pairs
+        }
+    except (KeyError, AttributeError):  # an empty key or value may be left out
         return {str(pair.get("key", "")): _value(pair.get("value")) for pair in pairs}
 
 

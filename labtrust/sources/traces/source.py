@@ -1,7 +1,7 @@
 """The source for traces: the spans in a spec's files, read as one bundle for each case."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -72,6 +72,9 @@ class _TraceSource(Source):
 
     def shared_files(self) -> list[str]:
         return [*self._files, *detached.signature_files(self._root, self._files)]
+
+    def digests(self) -> Mapping[str, str]:
+        return self._digests
 
     def authenticity(self, trust: Trust, now: datetime) -> Authenticity:
         len(self)  # reading the files hashes them

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from labtrust.lazy import cached_property
 from labtrust.rules.evidence import folded
-from labtrust.rules.traces import AttributePlace, Emitter, TraceConventions
+from labtrust.rules.traces import AttributePlace, Emitter, SpanKind, TraceConventions
 from labtrust.sources.traces.otlp import Attributes, RawSpan
 from labtrust.sources.traces.places import AttributeReader
 from labtrust.sources.traces.values import CutShort
@@ -36,12 +36,14 @@ class Conventions:
         self.sessions = list(dict.fromkeys(sessions))
         self.answer_keys = frozenset(map(folded, table.answer_keys))
 
-    def emitter(self, attributes: Attributes) -> tuple[Emitter, dict[str, Any]]:
-        """A span's emitter, and what each of its words for a kind means."""
+    def classify(self, attributes: Attributes) -> tuple[Emitter, SpanKind | None]:
         for mark, emitter, kinds in self._marked:
             if mark in attributes:
-                return emitter, kinds
-        return _UNKNOWN, {}
+                for attribute in emitter.kind:
+                    if type(word := attributes.get(attribute)) is str and word:
+                        return emitter, kinds.get(word)
+                return emitter, None
+        return _UNKNOWN, None
 
     def places_of(self, name: str) -> list[AttributePlace]:
         """Where an attribute that a spec names may be, whichever emitter wrote it."""
@@ -58,8 +60,7 @@ class AgentSpan(AttributeReader):
         self._attributes, self._hidden, self._decoded = raw.attributes, conventions.hidden, {}
         self.raw, self.start, self.end = raw, raw.start, raw.end
         self.parent: AgentSpan | None = None
-        self.emitter, kinds = emitter, _ = conventions.emitter(raw.attributes)
-        self.kind = kind = kinds.get(self.word(emitter.kind))
+        self.emitter, self.kind = emitter, kind = conventions.classify(raw.attributes)
         named = emitter.tool if kind == "tool" else emitter.name
         self.name = (named and self.word(named)) or raw.name
         self.failed = raw.error

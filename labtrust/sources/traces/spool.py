@@ -3,10 +3,12 @@
 import marshal
 import tempfile
 import weakref
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from labtrust.files import MIB
-from labtrust.sources.traces.case import matcher
+from labtrust.sources.traces.case import CALLS, matcher
 from labtrust.sources.traces.otlp import RawSpan
 from labtrust.sources.traces.places import AttributeReader
 from labtrust.sources.traces.spans import Conventions
@@ -15,6 +17,7 @@ IN_MEMORY = 32 * MIB
 """More than this waits in a temporary file that has no name, so that none can be left behind."""
 
 _Extent = tuple[int, int]
+_START = attrgetter("start")
 
 
 class _Trace:
@@ -52,30 +55,34 @@ class SpanSpool:
         return [it.attribute for it in (*self._named, *self._conventions.sessions) if not it.steps]
 
     def add(self, spans: Iterable[RawSpan], file: str) -> None:
-        conventions = self._conventions
-        batches: dict[str, list[RawSpan]] = {}
+        batches: defaultdict[str, list[RawSpan]] = defaultdict(list)
         for span in spans:
-            batches.setdefault(span.trace, []).append(span)
+            batches[span.trace].append(span)
         for id_, batch in batches.items():
+            start = min(map(_START, batch))
             if (trace := self._traces.get(id_)) is None:
-                trace = self._traces[id_] = _Trace(file, batch[0].start)
+                trace = self._traces[id_] = _Trace(file, start)
+            elif start < trace.start:
+                trace.file, trace.start = file, start
             trace.extents.append(self._write(batch))
-            for span in batch:
-                if span.start < trace.start:
-                    trace.file, trace.start = file, span.start
-                read = AttributeReader(span.attributes, conventions.hidden)
-                emitter, kinds = conventions.emitter(span.attributes)
-                trace.sessions.add(read.word(emitter.session or conventions.sessions))
-                if self._named:
-                    trace.named.add(read.word(self._named))
-                kind = kinds.get(read.word(emitter.kind))
-                if kind in ("tool", "retriever"):
-                    name = read.word(emitter.tool + emitter.name) or span.name
-                    first = self.tools.setdefault(name, span)
-                    if (span.error, span.start, span.id) < (first.error, first.start, first.id):
-                        self.tools[name] = span
-                if not trace.has_calls:
-                    trace.has_calls = bool(kind or span.dropped or self._is_step(span.name))
+            self._survey(trace, batch)
+
+    def _survey(self, trace: _Trace, spans: list[RawSpan]) -> None:
+        """Note whose spans these are, and which tools they show."""
+        conventions, named = self._conventions, self._named
+        for span in spans:
+            read = AttributeReader(span.attributes, conventions.hidden)
+            emitter, kind = conventions.classify(span.attributes)
+            trace.sessions.add(read.word(emitter.session or conventions.sessions))
+            if named:
+                trace.named.add(read.word(named))
+            if kind in ("tool", "retriever"):
+                name = read.word(emitter.tool) or read.word(emitter.name) or span.name
+                first = self.tools.setdefault(name, span)
+                if (span.error, span.start, span.id) < (first.error, first.start, first.id):
+                    self.tools[name] = span
+            if not trace.has_calls:
+                trace.has_calls = bool(kind or span.dropped or self._is_step(span.name))
 
     def close(self) -> None:
         for trace in self._traces.values():
@@ -116,7 +123,7 @@ class SpanSpool:
                 above = by_id.get(above.parent)
             case = case_of.get(above.id, "") if above else ""
             for each in reversed(line.values()):
-                own = conventions.emitter(each.attributes)[0].session or conventions.sessions
+                own = conventions.classify(each.attributes)[0].session or conventions.sessions
                 read = AttributeReader(each.attributes, conventions.hidden)
                 case = case_of[each.id] = case or read.word(self._named if trace.named else own)
         members: dict[str, list[RawSpan]] = {}
@@ -132,9 +139,8 @@ class SpanSpool:
         return parts
 
     def _is_call(self, span: RawSpan) -> bool:
-        emitter, kinds = self._conventions.emitter(span.attributes)
-        kind = AttributeReader(span.attributes, self._conventions.hidden).word(emitter.kind)
-        is_call = kinds.get(kind, "run") != "run" or span.dropped or self._is_step(span.name)
+        emitter, kind = self._conventions.classify(span.attributes)
+        is_call = kind in CALLS or span.dropped or self._is_step(span.name)
         return bool(is_call or (emitter.marks and span.events))
 
     @property
