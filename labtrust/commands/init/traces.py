@@ -11,7 +11,6 @@ from pathlib import Path
 
 from labtrust.rules.policy import Policy
 from labtrust.rules.traces import TraceConventions
-from labtrust.sources.traces.flow import DataFlow
 from labtrust.sources.traces.history import CaseHistory
 from labtrust.sources.traces.names import tools_asked_about
 from labtrust.sources.traces.source import Traces
@@ -84,9 +83,7 @@ def _requested(history: CaseHistory) -> set[str]:
 
 
 def _hidden(history: CaseHistory) -> set[str]:
-    flow = DataFlow(history.case)
-    calls = (it for it in history.case.calls if it.kind != "model" and it.ran and not it.failed)
-    return {call.name for call in calls if flow.output(call) is None}
+    return {tool.name for tool in history.case.tools if tool.gave_output and not tool.output}
 
 
 def _reviewer(histories: list[CaseHistory], policy: Policy) -> str | None:

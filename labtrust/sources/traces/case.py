@@ -1,6 +1,6 @@
 """One case's spans as a tree, with each call counted once and with what is missing noted."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from fnmatch import translate
 from functools import lru_cache
 from re import compile as compile_pattern
@@ -18,24 +18,22 @@ CALLS = ("model", "tool", "retriever")
 @lru_cache(maxsize=256)
 def matcher(globs: tuple[str, ...]) -> Callable[[str], object]:
     """Tells whether a name matches one of the globs."""
-    return compile_pattern("|".join(map(translate, globs)) or "(?!)").match
+    return lru_cache(1024)(compile_pattern("|".join(map(translate, globs)) or "(?!)").match)
 
 
 class TracedCase:
-    def __init__(self, raw: Iterable[RawSpan], conventions: Conventions) -> None:
+    def __init__(self, raw: Sequence[RawSpan], conventions: Conventions) -> None:
         self.conventions = conventions
         self.lost: list[str] = []
         """Why spans of this case are known to be missing."""
-        by_id: dict[tuple[str, str], RawSpan] = {}
-        for span in raw:
-            if (
-                first := by_id.setdefault((span.trace, span.id), span)
-            ) is not span and first != span:
+        by_id = {(span.trace, span.id): span for span in raw}
+        for span in raw if len(by_id) < len(raw) else ():  # a span may be delivered twice
+            if (kept := by_id[span.trace, span.id]) != span:
                 self.lost.append("two different spans have the same id")
-                by_id[span.trace, span.id] = max(first, span, key=repr)
+                by_id[span.trace, span.id] = max(kept, span, key=repr)
         made: dict[tuple[str, str], AgentSpan] = {}
         before_parent = []
-        for span in sorted(by_id.values(), key=lambda it: (it.start, -it.end, it.id)):
+        for span in sorted(by_id.values(), key=lambda it: (it.start, -it.end, it.id, it.trace)):
             each = AgentSpan(span, conventions)
             if span.parent:
                 each.parent = made.get((span.trace, span.parent))
@@ -56,6 +54,8 @@ class TracedCase:
         if len(self.calls) > MAX_CALLS:
             cause = f"the case has {len(self.calls):,} model and tool calls"
             raise InputError(f"{cause}; the limit is {MAX_CALLS:,}. Name a narrower `case`")
+        self.tools = [call for call in self.calls if call.kind != "model"]
+        """Retrievers too."""
         self.models = [call for call in self.calls if call.kind == "model" and not call.failed]
 
     def _refuse_loops(self) -> None:

@@ -38,9 +38,10 @@ class _Origin:
 
 
 class DataFlow:
-    def __init__(self, case: TracedCase) -> None:
+    def __init__(self, case: TracedCase, until: int) -> None:
+        """A tool that started after `until`, the end of the last decision, fed none."""
         self._case = case
-        self._tools = [it for it in case.calls if it.kind != "model" and not it.failed and it.ran]
+        self._tools = [tool for tool in case.tools if tool.start <= until and tool.gave_output]
         self._outputs: dict[AgentSpan, Content | None] = {}
         self._prompts: dict[AgentSpan, Content] = {}
 

@@ -26,7 +26,8 @@ class CaseGraph:
     def __init__(self, history: CaseHistory, spec: TraceEvidence) -> None:
         self._triples: list[Triple] = []
         self._history, self._spec = history, spec
-        self._flow = DataFlow(history.case)
+        decided = [it.call.end for it in history.proposals if it.call]
+        self._flow = DataFlow(history.case, max(decided, default=0))
         self._activities: list[OutlinedActivity] = []
         self._entities: list[OutlinedEntity] = []
         self._times: list[int] = []
@@ -71,10 +72,11 @@ class CaseGraph:
         verdicts = [(wait, self._review(wait, decision)) for wait in proposal.waits]
         for span in proposal.actions:
             action = self._activity(span.name, span.name, span.start, span.end, acts=True)
-            standing = [pair for pair in verdicts if pair[0].end <= span.start][-1:]
-            self._triples += [(action, terms.USED, verdict) for _, verdict in standing]
+            given = [pair for pair in verdicts if pair[0].end <= span.start]
+            if given:
+                self._triples.append((action, terms.USED, given[-1][1]))
             # After an override, the tool runs with what the person gave it.
-            if not any(wait.verdict == "overridden" for wait, _ in standing):
+            if not given or given[-1][0].verdict != "overridden":
                 self._triples.append((action, terms.USED, decision))
 
     def _outcome(self, proposal: Proposal, call: AgentSpan) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from labtrust.rules.oversight import Verdicts
 from labtrust.sources.traces.calls import Asked, Calls, differs, mentioned, same_step
-from labtrust.sources.traces.case import TracedCase, matcher
+from labtrust.sources.traces.case import CALLS, TracedCase, matcher
 from labtrust.sources.traces.coverage import (
     Proposal,
     Wait,
@@ -69,9 +69,9 @@ class CaseHistory:
     def _actions(self) -> list[AgentSpan]:
         """The tools that `actions` names. Any other step counts if it holds no such tool."""
         case, is_action = self.case, self._is_action
-        tools = [call for call in case.calls if call.kind == "tool" and is_action(call.name)]
+        tools = [call for call in case.tools if call.kind == "tool" and is_action(call.name)]
         found = [span for span in tools if span.ran]
-        for step in (it for it in case.spans if it.kind in (None, "run") and is_action(it.name)):
+        for step in [it for it in case.spans if is_action(it.name) and it.kind not in CALLS]:
             if step.ran and not any(same_step(step, it) for it in (*tools, *found)):
                 found.append(step)
         return found
@@ -167,10 +167,10 @@ class CaseHistory:
         if not proposal.pauses:
             return False
         asked, to_come = proposal.pauses[-1].span.end, set(self._names_of_actions)
-        for step in self._acting + self.case.calls:
+        for step in self._acting + self.case.tools:
             if step.start < asked:
                 to_come.discard(step.name)
-            elif step.kind != "model":
+            else:
                 to_come.add(step.name)
         return is_doubtful(proposal, action, beside, to_come, self._is_resumed(action))
 
@@ -227,7 +227,7 @@ class CaseHistory:
         models = self.case.models
         if len(models) < 2:
             return
-        calls = [it for it in self.case.calls if it.kind != "model" and (it.ran or it.failed)]
+        calls = [it for it in self.case.tools if it.ran or it.failed]
         seen = {it.call_id or it.name for it in calls}
         results = set().union(*(model.results for model in models)) - seen
         for model in models if results else ():

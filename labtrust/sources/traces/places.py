@@ -34,8 +34,13 @@ class AttributeReader:
         """All that is at the first place that has anything."""
         for place in places:
             value = self._attributes.get(place.attribute)
-            # Most attributes are long JSON, which is not worth decoding to find nothing.
-            if (type(value) is not str or place.needs in value) and (found := self.at(place)):
+            if type(value) is str:
+                # Most attributes are long JSON, which is not worth decoding to find nothing.
+                if place.needs not in value:
+                    continue
+                if not place.steps and value not in self._hidden:
+                    return [value]
+            if found := self.at(place):
                 return found
         return []
 

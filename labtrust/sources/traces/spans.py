@@ -105,6 +105,10 @@ class AgentSpan(AttributeReader):
         return self.question is None and not self.first(self.emitter.did_not_run)
 
     @property
+    def gave_output(self) -> bool:
+        return not self.failed and self.ran
+
+    @property
     def input(self) -> list[Any]:
         return self.first(self.emitter.input)
 

@@ -6,6 +6,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
+from typing import IO
 
 from labtrust.files import MIB
 from labtrust.sources.traces.case import CALLS, matcher
@@ -13,11 +14,39 @@ from labtrust.sources.traces.otlp import RawSpan
 from labtrust.sources.traces.places import AttributeReader
 from labtrust.sources.traces.spans import Conventions
 
-IN_MEMORY = 32 * MIB
+IN_MEMORY = 4 * MIB
 """More than this waits in a temporary file that has no name, so that none can be left behind."""
 
 _Extent = tuple[int, int]
-_START = attrgetter("start")
+_START, _EARLIEST = attrgetter("start"), attrgetter("start", "file")
+
+
+class _Store:
+    """Bytes that are written once, and read back in any order."""
+
+    def __init__(self) -> None:
+        self._recent, self._written = bytearray(), 0
+        self._file: IO[bytes] | None = None
+
+    def add(self, data: bytes) -> _Extent:
+        if len(self._recent) > IN_MEMORY:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
+                weakref.finalize(self, self._file.close)
+            self._file.seek(self._written)
+            self._written += self._file.write(self._recent)
+            self._recent.clear()
+        start = self._written + len(self._recent)
+        self._recent += data
+        return start, len(data)
+
+    def read(self, extent: _Extent) -> bytes:
+        start, size = extent
+        if self._file and start < self._written:
+            self._file.seek(start)
+            return self._file.read(size)
+        start -= self._written
+        return bytes(self._recent[start : start + size])
 
 
 class _Trace:
@@ -39,11 +68,10 @@ class SpanSpool:
         """`steps` are the spec's names for spans that count, whatever emitted them."""
         self._conventions, self._is_step = conventions, matcher(tuple(steps))
         self._named = conventions.places_of(case) if case else []
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._size = 0
+        self._store = _Store()
         self._traces: dict[str, _Trace] = {}
-        self._cases: dict[str, list[_Trace]] = {}
+        self._cases: dict[str, tuple[str, tuple[_Extent, ...]]] = {}
+        """The file in which each case starts, and where its spans are kept."""
         self.tools: dict[str, RawSpan] = {}
         """Every tool and retriever that has a span, with its first one that went well."""
         self.passed_over = 0
@@ -104,7 +132,8 @@ class SpanSpool:
                 cases.setdefault(case, []).append(part)
         for case, traces in sorted(cases.items()):
             if any(trace.has_calls for trace in traces):
-                self._cases[case] = sorted(traces, key=lambda trace: (trace.start, trace.file))
+                extents = tuple([extent for trace in traces for extent in trace.extents])
+                self._cases[case] = min(traces, key=_EARLIEST).file, extents
             else:
                 self.passed_over += len(traces)
         self._traces.clear()
@@ -112,7 +141,7 @@ class SpanSpool:
     def _split(self, id_: str, trace: _Trace) -> dict[str, _Trace]:
         """One trace of many cases, as a batch job writes. The outermost id holds for a span."""
         conventions = self._conventions
-        spans = unpacked(map(self._read, trace.extents))
+        spans = unpacked(map(self._store.read, trace.extents))
         by_id = {span.id: span for span in spans}
         case_of: dict[str, str] = {}
         for span in spans:
@@ -152,19 +181,11 @@ class SpanSpool:
 
     def packed(self, case: str) -> tuple[str, list[bytes]]:
         """The file in which a case starts, and its spans for `unpacked`."""
-        traces = self._cases[case]
-        return traces[0].file, [self._read(at) for trace in traces for at in trace.extents]
+        file, extents = self._cases[case]
+        return file, list(map(self._store.read, extents))
 
     def _write(self, spans: list[RawSpan]) -> _Extent:
-        if self._file.tell() != self._size:  # a seek would empty the buffer
-            self._file.seek(self._size)
-        extent = self._size, self._file.write(marshal.dumps(list(map(tuple, spans))))
-        self._size += extent[1]
-        return extent
-
-    def _read(self, extent: _Extent) -> bytes:
-        self._file.seek(extent[0])
-        return self._file.read(extent[1])
+        return self._store.add(marshal.dumps(list(map(tuple, spans))))
 
 
 def unpacked(batches: Iterable[bytes]) -> list[RawSpan]:
