@@ -88,6 +88,19 @@ def unshared(worlds):
         return results(worlds)
 
 
+@pytest.mark.parametrize("again", [":decide-2", ":decide-x"])
+@pytest.mark.parametrize("content", ["1", "a long report"])
+def test_what_a_name_or_a_hash_means_is_kept(again, content):
+    """One name is a re-run, which keeps its deadline, and one hash is of a lone number."""
+    world = case(0).swap("#census", f'"{sha256(content)}"', "equity")
+    world.swap("#findings", f'"{sha256(content)}"').set("artifacts_registry", [])
+    world.graph(world.graphs["main"].partition(":review a")[0]).add(
+        f"{again} prov:wasAssociatedWith :model ; prov:used :advice ; prov:endedAtTime @90 ."
+        f":verdict prov:wasGeneratedBy {again} ."
+    )
+    assert results([world]) == unshared([world])
+
+
 def test_no_case_takes_the_result_of_one_that_differs_in_one_place(monkeypatch):
     monkeypatch.setattr(sharing, "MAX_STRUCTURES", 10**4)
     worlds = [case(0), *(edited(number, edit) for number, edit in enumerate(EDITS, 1))]
@@ -105,7 +118,9 @@ def written_out(value):
 
 def test_a_stand_in_holds_only_what_its_structure_says():
     made = {}
-    worlds = [case(0).unbound(), case(0).add("@prefix other: <urn:other:> . other:a ex:b 1 .")]
+    worlds = [case(0), case(0).unbound(), case(0).add("@prefix other: <urn:other:> .")]
+    worlds += [case(0).add(f":scan ex:{link} ex:{to} .") for link in "ab" for to in "ab"]
+    worlds += [case(0).set("semantic_payload", [statement("risk", 0.2) | {"artifact": "advice"}])]
     for world in [*worlds, *(edited(number, edit) for number, edit in enumerate(EDITS))]:
         with suppress(NotSharedError):
             particulars = Particulars(world.bundle().parse(), naming(["scan"]))
