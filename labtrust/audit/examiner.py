@@ -16,7 +16,7 @@ from labtrust.checks import registry
 from labtrust.checks.base import Check, Context, Examination
 from labtrust.documents import Document
 from labtrust.errors import InputError
-from labtrust.evidence.bundle import Bundle, BundleFiles
+from labtrust.evidence.bundle import Bundle, BundleFiles, Workflow
 from labtrust.evidence.structure.sharing import SharedWork, shared
 from labtrust.files import as_shown
 from labtrust.findings import Finding, Severity
@@ -121,7 +121,7 @@ class Examiner:
             try:
                 if files is not None:
                     self._last = files.parse(self._timezone)
-                    if not isinstance(self._last, Outlined):
+                    if type(self._last.main) is Workflow:  # other kinds answer in their own ways
                         self._last.shared_work = self._shared_work
                     bundles.append((examined, self._last))
             except InputError as error:

@@ -67,7 +67,7 @@ class SemanticConformance(Check[SemanticOptions, int]):
 
     def examine(self, bundle: Bundle) -> Examination[int]:
         envelopes = [envelope for envelope in bundle.envelopes if envelope.body.semantic_payload]
-        if not envelopes and read_decisions(bundle.main, self.context.policy.roles).only_failed:
+        if not envelopes and read_decisions(bundle.main, self.context.policy.roles).idle:
             return Examination(0, [], 0, idle=True)
         if len(envelopes) < len(bundle.envelopes):
             continued = _continued(bundle.main)

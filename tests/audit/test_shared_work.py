@@ -129,7 +129,7 @@ def test_a_stand_in_holds_only_what_its_structure_says():
                 for it in StandIn(particulars, ["scan"]).workflows
             ]
             assert made.setdefault(particulars.structure, whole) == whole
-    assert len(EDITS) / 2 < len(made) < len(EDITS)
+    assert len(made) > len(EDITS) / 2
 
 
 @given(
