@@ -14,33 +14,36 @@ from labtrust.tables.delimited import DelimitedReader
 from labtrust.tables.json_lines import JsonLinesReader
 from labtrust.tables.parquet import ParquetReader
 from labtrust.tables.table import TableReader
-from labtrust.tables.workbook import WorkbookReader
+from labtrust.tables.workbook import open_sheets
 
 
-def open_table(
+def open_tables(
     database: ScratchDatabase,
     data: bytes,
     name: str,
     wanted: Sequence[str] = (),
-    sheet: str | None = None,
+    sheets: Sequence[str] = (),
     encoding: str | None = None,
-) -> TableReader:
-    """`name` gives the format. `wanted` columns help to find the header, separator and sheet."""
+) -> list[TableReader]:
+    """One table, unless `sheets` names several of a workbook.
+
+    `name` gives the format. `wanted` columns help to find the header, separator and sheet.
+    """
     if name.lower().endswith(".gz"):
         data = _unpacked(data, name)
     if not data:
         raise InputError("the file is empty; expected a row that names the columns", name)
     match suffix := PurePath(name.lower().removesuffix(".gz")).suffix:
         case ".xlsx" | ".xlsm":
-            return WorkbookReader(data, name, wanted, sheet)
+            return open_sheets(data, name, wanted, sheets)
         case ".parquet" | ".pq":
-            return ParquetReader(data, name, database)
+            return [ParquetReader(data, name, database)]
         case ".jsonl" | ".ndjson" | ".json":
-            return JsonLinesReader(data, name, wanted)
+            return [JsonLinesReader(data, name, wanted)]
         case ".xls" | ".ods" | ".numbers" | ".zip":
             cause = f"a {suffix} file is not read; save the table as CSV, xlsx, Parquet or JSONL"
             raise InputError(cause, name)
-    return DelimitedReader(data, name, wanted, encoding)
+    return [DelimitedReader(data, name, wanted, encoding)]
 
 
 def _unpacked(data: bytes, name: str) -> bytes:
@@ -56,7 +59,7 @@ def _unpacked(data: bytes, name: str) -> bytes:
 def read_column(data: bytes, name: str, column: str) -> list[str]:
     """Every cell of one column, empty ones included."""
     with closing(ScratchDatabase()) as database:
-        table = open_table(database, data, name, [column])
+        (table,) = open_tables(database, data, name, [column])
         loaded = table.load(database, {"cell": table.position(column)})
         return [cell for (cell,) in database.all(f"SELECT cell FROM {loaded}")]
 
@@ -64,7 +67,7 @@ def read_column(data: bytes, name: str, column: str) -> list[str]:
 def read_rows(data: bytes, name: str) -> list[dict[str, str]]:
     """Every row, by column name. Each value must have a name, and no name two values."""
     with closing(ScratchDatabase()) as database:
-        table = open_table(database, data, name)
+        (table,) = open_tables(database, data, name)
         for column in filter(None, table.columns):
             table.find(column)
         loaded = table.load(database, {f"c{at}": at for at in range(len(table.columns))})

@@ -19,6 +19,8 @@ Chosen = Mapping[str, int | None]
 
 NOTHING = frozenset({"", "-", "--", "null", "none", "nan", "nat", "n/a", "#n/a", "<na>", "\\n"})
 """How exports write an empty cell, in lower case."""
+UNFINISHED = frozenset({"pending", "open", "in progress", "in_progress", "assigned", "queued"})
+"""What a queue's export has in a cell that is still to be filled in."""
 ERROR_VALUES = frozenset(
     {"#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!", "#spill!", "#calc!", "#error!"}
 )
@@ -40,6 +42,8 @@ class TableReader(ABC):
         self.nested: Sequence[str] = ()
         """The keys inside cells that hold objects, at any depth."""
         self.sheet: str | None = None
+        self.sheets = 1
+        """How many sheets its file has."""
         self._positions: dict[str, list[int]] = {}
         for position, column in enumerate(self.columns):
             self._positions.setdefault(column_key(column), []).append(position)
@@ -132,7 +136,7 @@ def load_lines(
         with path.open("w", encoding="utf-8", errors="replace", newline="") as plain:
             write = csv.writer(plain, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
             for number, cells in lines:
-                size = write([number, *(cells[position] for position in positions)])
+                size = write([number, *[cells[position] for position in positions]])
                 if size > longest and (longest := size) > MAX_ROW_BYTES:
                     cause = f"the row is longer than the limit of {MAX_ROW_BYTES // MIB} MiB"
                     raise InputError(cause, file, number)

@@ -7,7 +7,7 @@ from labtrust.errors import InputError
 from labtrust.tables.database import ScratchDatabase, quoted, quoted_list
 from labtrust.tables.dates import order_in, readings
 from labtrust.tables.header import FileRow
-from labtrust.tables.table import ERROR_VALUES, NOTHING, load_lines
+from labtrust.tables.table import ERROR_VALUES, NOTHING, UNFINISHED, load_lines
 
 MAX_DAYS = 200_000
 _ISO = r"\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6})?(Z|[+-](0\d|1[0-4]):[0-5]\d)?"
@@ -27,7 +27,13 @@ _CLOCK_PARTS = [
     "minutes",
     "zone",
 ]
-NO_TIME = NOTHING | {"na", "0000-00-00", "0000-00-00 00:00:00"}
+NO_TIME = (
+    NOTHING
+    | UNFINISHED
+    | {"na", "not yet", "not sent", "never", "\u2014", "0000-00-00", "0000-00-00 00:00:00"}
+)
+_USUAL = r"[\d/.-]+ [\d:]+"
+"""This needs none of the rewrites, which take most of the time."""
 _REWRITES = {
     r"[\s\x{a0}\x{202f}]+": " ",
     r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)(z?)$": r"\1 \2:\3:\4\5",  # 20270125T140500Z
@@ -58,8 +64,10 @@ def as_iso(
     )
     database.run(f"CREATE TABLE {cells} AS SELECT *, NULL::VARCHAR AS iso FROM ({odd})")
     if database.first(f"FROM {cells}"):
-        _Times(database, cells, list(columns.values()), file).read(date_format)
+        times = _Times(database, cells, list(columns.values()), file)
+        times.read(date_format)
         for number, name in enumerate(columns):
+            times.refuse_half_converted(number, table, name)
             database.run(
                 f'UPDATE {table} SET "{name}" = iso FROM {cells} '
                 f"WHERE col = {number} AND {cells}.line = {table}.line"
@@ -90,6 +98,27 @@ class _Times:
                 raise self._error(f"this is only a time of day; {fix}", *place)
             # The cell is not shown: if the wrong column was named, it is someone's data.
             raise self._error(f"expected a date or a time; correct the cell, or {_FIX}", *place)
+
+    def refuse_half_converted(self, column: int, table: str, name: str) -> None:
+        """Opening 03/04 and 13/04 in a US spreadsheet makes March of one, and leaves the other."""
+        numeric = r"regexp_matches(cell, '^\d\d?[/.-]\d\d?[/.-]')"
+        days, first, line = self._database.first(
+            "SELECT count(DISTINCT iso[:10]), min(iso[9:10]), min(line) "
+            f"FROM {self._cells} WHERE col = {column} AND {numeric}"
+        )
+        if days < 2 or first <= "12":
+            return
+        days, last = self._database.first(
+            f'SELECT count(DISTINCT "{name}"[:10]), max("{name}"[9:10]) FROM {table} '
+            f"""WHERE regexp_full_match("{name}", '{_ISO}')"""
+        )
+        if days >= 2 and last <= "12":
+            raise self._error(
+                "only the dates after the 12th are text, so a spreadsheet may have swapped the day "
+                "and month of the others; use the file as it was exported",
+                line,
+                column,
+            )
 
     def _fill(self, value: str, where: str = "true") -> None:
         self._database.run(f"UPDATE {self._cells} SET iso = {value} WHERE iso IS NULL AND {where}")
@@ -130,6 +159,7 @@ class _Times:
         plain = "lower(cell)"
         for odd, usual in _REWRITES.items():
             plain = f"regexp_replace({plain}, '{odd}', '{usual}', 'g')"
+        plain = f"if(regexp_full_match(cell, '{_USUAL}'), cell, {plain})"
         database.run(
             f"CREATE TABLE {split} AS SELECT line, col, if(p.hour = '', plain, p.day) AS day, "
             f"{_CLOCK_AS_ISO} AS clock FROM (SELECT line, col, {plain} AS plain, "

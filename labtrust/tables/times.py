@@ -39,6 +39,21 @@ class TimeColumns:
     ) -> None:
         self._database, self._table, self._file, self._headers = database, table, file, headers
 
+    def without_seconds(self) -> set[str]:
+        """The columns in which no time of day is written with seconds. Ask before `normalise`."""
+        found = set()
+        for name, headers in self._headers.items():
+            cell = f'"{name}{CLOCK * (len(headers) - 1)}"'
+            has_seconds = rf"regexp_matches({cell}, '(^|[ T])\d\d?:\d\d:\d\d')"
+            if not self._first_line(has_seconds) and self._first_line(f"contains({cell}, ':')"):
+                found.add(name)
+        return found
+
+    def whole_minutes(self, name: str) -> bool:
+        """Whether the column has many times, and no seconds but 00. Ask after `normalise`."""
+        query = f"""SELECT count(DISTINCT "{name}") >= 10 AND max("{name}"[18:19]) = '00'"""
+        return bool(self._database.first(f"{query} FROM {self._table}")[0])
+
     def normalise(self, rules: TimeRules) -> None:
         self._read(self._headers, 0, rules.date_format)
         for name in self._headers:
@@ -92,7 +107,7 @@ class TimeColumns:
     def _add_offsets(self, name: str, rules: TimeRules) -> None:
         """Python looks up each hour of each zone once, however many rows are in it."""
         cell = f'"{name}"'
-        named = f"{cell}[12:] LIKE '% %'"
+        named = f"{cell} LIKE '%:% %'"
         local = f"{named} OR regexp_full_match({cell}, '.{{11}}[0-9:.]+')" if rules.zone else named
         hour, zone = f"left({cell}, 13)", f"split_part({cell}[12:], ' ', 2)"
         query = f"SELECT {hour}, {zone}, min(line) FROM {self._table} WHERE {local} GROUP BY 1, 2"

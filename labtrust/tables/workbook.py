@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from datetime import date, datetime
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from labtrust.errors import InputError, unknown
@@ -28,45 +29,58 @@ _UNCALCULATED = re.compile(
 )
 
 
-class WorkbookReader(TableReader):
-    def __init__(self, data: bytes, name: str, wanted: Sequence[str], sheet: str | None) -> None:
-        sheets = _read_sheets(data, name, sheet)
-        headers = {
-            title: header
-            for title, lines in sheets.items()
-            if (header := find_header(lines[: 4 * MAX_TITLE_ROWS], wanted))
-        }
-        if not headers:
-            raise InputError("the workbook is empty; expected a row that names the columns", name)
-        most = max(named_in(header, wanted) for header in headers.values())
-        titles = [title for title, header in headers.items() if named_in(header, wanted) == most]
-        if len(titles) > 1 and most == len(wanted):
-            cause = f"the sheets {titles[0]!r} and {titles[1]!r} could each be the table"
-            raise InputError(f"{cause}; name one in `sheet`, or save it as its own file", name)
-        self._header, self._lines = headers[titles[0]], sheets[titles[0]]
-        super().__init__(name, self._header.cells, self._header.number)
-        self.sheet = titles[0]
+class SheetReader(TableReader):
+    def __init__(self, name: str, title: str, lines: list[FileRow], header: FileRow) -> None:
+        super().__init__(name, header.cells, header.number)
+        self.sheet, self._lines, self._header = title, lines, header
 
     def load(self, database: ScratchDatabase, chosen: Chosen) -> str:
         return load_lines(database, data_lines(self._lines, self._header), chosen, self.name)
 
 
-def sheets_with_rows(data: bytes, name: str) -> list[str]:
-    sheets = _read_sheets(data, name, None).items()
-    return [title for title, lines in sheets if sum(line.filled > 1 for line in lines) > 1]
+def open_sheets(
+    data: bytes, name: str, wanted: Sequence[str], patterns: Sequence[str]
+) -> list[TableReader]:
+    """The sheets that `patterns` match and that are not empty, or else the one with the columns."""
+    sheets, count = _read_sheets(data, name, patterns)
+    headers = {
+        title: header
+        for title, lines in sheets.items()
+        if (header := find_header(lines[: 4 * MAX_TITLE_ROWS], wanted))
+    }
+    if not headers:
+        raise InputError("the workbook is empty; expected a row that names the columns", name)
+    titles = list(headers)
+    if not patterns:
+        most = max(named_in(header, wanted) for header in headers.values())
+        best, *rivals = (title for title in titles if named_in(headers[title], wanted) == most)
+        if rivals and most == len(wanted):
+            cause = f"the sheets {best!r} and {rivals[0]!r} could each be the table"
+            raise InputError(f"{cause}; name one or list them in `sheet`", name)
+        titles = [best]
+    readers: list[TableReader] = [SheetReader(name, it, sheets[it], headers[it]) for it in titles]
+    for reader in readers:
+        reader.sheets = count
+    return readers
 
 
-def _read_sheets(data: bytes, name: str, only: str | None) -> dict[str, list[FileRow]]:
+def _read_sheets(
+    data: bytes, name: str, patterns: Sequence[str]
+) -> tuple[dict[str, list[FileRow]], int]:
+    """The rows of the sheets that are asked for, and how many sheets there are."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         book = CalamineWorkbook.from_filelike(_prepared(data, name))
-        if only is not None and only not in book.sheet_names:
-            raise InputError(unknown("sheet", only, book.sheet_names), name)
-        return {
-            title: _as_lines(book.get_sheet_by_name(title, load_merged_cells=True))
-            for title in ([only] if only else book.sheet_names)
-        }
+        titles: list[str] = []
+        for pattern in patterns or ["*"]:  # Excel allows none of `*?[]` in a sheet's name
+            if not (found := [title for title in book.sheet_names if fnmatchcase(title, pattern)]):
+                raise InputError(unknown("sheet", pattern, book.sheet_names), name)
+            titles += found
+        sheets = (
+            book.get_sheet_by_name(it, load_merged_cells=True) for it in dict.fromkeys(titles)
+        )
+        return {sheet.name: _as_lines(sheet) for sheet in sheets}, len(book.sheet_names)
     except (
         *(CalamineError, zipfile.BadZipFile, zlib.error),
         *(EOFError, OSError, OverflowError, RuntimeError, ValueError),
@@ -92,10 +106,13 @@ def _prepared(data: bytes, name: str) -> io.BytesIO:
 
 def _refuse_wide_span(part: bytes, name: str) -> None:
     """A sheet is held as a full grid, so two cells far apart would take all the memory there is."""
-    letters, rows = set(), 0
-    for cell in _CELL.finditer(part):
-        letters.add(cell[1])
-        rows = max(rows, int(cell[2][:12]))
+    letters, rows = set[bytes](), 0
+    for start in range(0, len(part), MIB):  # in pieces, each from one tag's start, to save memory
+        begin, end = (part.find(b"<", at) % (len(part) + 1) for at in (start, start + MIB))
+        if cells := _CELL.findall(part, begin, end):
+            columns, numbers = zip(*cells, strict=True)
+            letters.update(columns)
+            rows = max(rows, *(int(number[:12]) for number in set(numbers)))
     if rows * max(map(_column_number, letters), default=0) > MAX_SHEET_CELLS:
         cause = f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells"
         raise InputError(f"{cause}; save it as CSV", name)
@@ -122,23 +139,17 @@ def _as_lines(sheet: "CalamineSheet") -> list[FileRow]:
             if left < len(row) and any(cell != "" for cell in row):
                 row[left] = rows[top][left]
     # Excel stores midnight as a bare day, so that is a time only in a column of times.
-    timed = {at for row in rows for at, cell in enumerate(row) if isinstance(cell, datetime)}
-    return [
-        FileRow(number, [_as_text(cell, at in timed) for at, cell in enumerate(row)])
-        for number, row in enumerate(rows, 1)
-    ]
+    timed = [datetime in map(type, column) for column in zip(*rows, strict=True)]
+    return [FileRow(n, list(map(_as_text, row, timed))) for n, row in enumerate(rows, 1)]
 
 
 def _as_text(cell: object, timed: bool) -> str:
-    match cell:
-        case str():
-            return cell.replace("\r\n", "\n").replace("\0", "")
-        case bool():
-            return str(cell).lower()
-        case float() if cell.is_integer():
-            return str(int(cell))
-        case datetime():
-            return cell.isoformat()
-        case date() if timed:
-            return f"{cell.isoformat()}T00:00:00"
-    return str(cell)
+    if isinstance(cell, str):
+        return cell.replace("\r\n", "\n").replace("\0", "")
+    if isinstance(cell, datetime):
+        return cell.isoformat()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, date) and timed:
+        return f"{cell.isoformat()}T00:00:00"
+    return str(cell).lower()

@@ -127,3 +127,34 @@ def test_it_joins_each_time_of_day_to_its_date():
     ]
     findings = validate(SPEC).scenarios[0].checks["temporal_oversight"].findings
     assert {finding.code for finding in findings} == {"source_unknown"}
+
+
+def test_every_month_is_audited_whether_it_is_a_sheet_or_a_file_with_a_further_column():
+    def month(id_, *more):
+        return [["id", "outcome", *more], [id_, "decline", *more]]
+
+    Path("q1.xlsx").write_bytes(as_xlsx(Jan=month(1), Feb=month(2), Mar=month(3, "model")))
+    Path("apr.xlsx").write_bytes(as_xlsx(April=month(4)))
+    Path("may.xlsx").write_bytes(as_xlsx(May=month(5, "model")))
+    for files, count in (["q1.xlsx"], 3), (["apr.xlsx", "may.xlsx"], 2):
+        assert labtrust("init", *files, "--out", f"{count}.yaml").exit_code == 0
+        assert validate(f"{count}.yaml").scenarios[0].bundles == count
+
+
+def test_it_tells_the_ais_outcome_from_a_persons_and_finds_a_duration():
+    evidence, _ = guessed(
+        log="Candidate No,Recruiter Decision,AI Recommendation,Recruiter,Done At,Time Spent (mins)\n"
+        "1,Reject,Reject,Ann,2025-03-03 10:00,7\n"
+    )
+    assert evidence["decisions"]["outcome"] == "AI Recommendation"
+    assert evidence["reviews"]["outcome"] == "Recruiter Decision"
+    assert evidence["reviews"]["minutes"] == "Time Spent (mins)"
+
+
+def test_headers_in_another_language_are_guessed_from_their_values():
+    evidence, _ = guessed(
+        liste="Antrag;Entscheidung;Datum;Uhrzeit\n1;nein;13.03.2025;09:00\n2;ja;13.03.2025;09:10\n"
+    )
+    assert list(evidence["decisions"].values())[1:] == [
+        *("Antrag", "Entscheidung", ["Datum", "Uhrzeit"])
+    ]

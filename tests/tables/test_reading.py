@@ -10,7 +10,7 @@ import pytest
 from labtrust.errors import InputError
 from labtrust.tables import delimited, parquet, table
 from labtrust.tables.database import ScratchDatabase, quoted
-from labtrust.tables.reading import open_table, read_column, read_rows
+from labtrust.tables.reading import open_tables, read_column, read_rows
 from tests.tables.saved import FORMATS, as_csv, as_jsonl, as_parquet, as_xlsx
 
 ROWS = [["id", "outcome", "note"], ["007", "approve", "a, b"], ["7", "decline", ""]]
@@ -25,7 +25,7 @@ def database():
 
 def loaded(database, data, name="t.csv", wanted=("id", "outcome"), sheet=None):
     data = data.encode() if isinstance(data, str) else data
-    opened = open_table(database, data, name, wanted, sheet)
+    (opened,) = open_tables(database, data, name, wanted, [sheet] if sheet else [])
     positions = [opened.position(column) for column in wanted] or range(len(opened.columns))
     return database.all("FROM " + opened.load(database, {f"c{at}": at for at in positions}))
 
@@ -184,13 +184,13 @@ def test_midnight_in_a_workbook_is_a_time_only_among_times():
 @pytest.mark.parametrize(("save", "name"), [(as_parquet, "t.parquet"), (as_jsonl, "t.jsonl")])
 def test_keys_inside_cells_are_listed(database, save, name):
     data = save([["id", "applicant"], ["1", {"kin": [{"gender": "f"}]}]])
-    assert set(open_table(database, data, name).nested) == {"kin", "gender"}
+    assert set(open_tables(database, data, name)[0].nested) == {"kin", "gender"}
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_keys_of_objects_that_are_written_as_text_are_found(database, suffix):
     rows = [["id", "x"], ["1", '{"a": {"date of birth": 1}}'], ["2", "{'sex': 'f'}"], ["3", "b: c"]]
-    opened = open_table(database, FORMATS[suffix](rows), f"t.{suffix}")
+    (opened,) = open_tables(database, FORMATS[suffix](rows), f"t.{suffix}")
     assert opened.keys_in_text(database) == ["a", "date of birth", "sex"]
 
 

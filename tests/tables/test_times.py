@@ -138,6 +138,14 @@ def test_a_date_and_a_time_that_do_not_fit_are_refused(read, cells, message):
         read(cells)
 
 
+def test_dates_that_a_spreadsheet_half_converted_are_refused(read):
+    text = ["13/03/2027 09:00", "14/03/2027 09:00"]
+    with pytest.raises(InputError, match=r"t.csv:4: .* may have swapped the day and month"):
+        read("2027-04-03T09:00:00", "2027-05-03T09:00:00", *text)
+    assert len(read("2027-02-03T09:00:00", "2027-02-15T09:00:00", *text)) == 4
+    assert len(read("2027-02-03T09:00:00", "2027-02-04T09:00:00", "12/03/2027", *text)) == 5
+
+
 def test_two_orders_in_one_file_are_refused(read):
     with pytest.raises(InputError, match=r"t\.csv:3: .* order of the dates above it"):
         read("13/01/2027", "01/13/2027")

@@ -16,7 +16,7 @@ Lateness = Literal["recorded", "changed", "changed_after"]
 
 
 class Profile(NamedTuple):
-    """All that is kept of a decision. Outcomes and the truth are in their comparable form."""
+    """All that is kept of a decision. Outcomes and the truth are as `outcome_key` gives them."""
 
     cells: Cells
     """Its groups as they were written. None where there is no such column or fact."""

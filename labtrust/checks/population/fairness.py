@@ -15,8 +15,8 @@ from labtrust.checks.population.impact import Impact, Rounding
 from labtrust.checks.population.members import CountedDecision, population
 from labtrust.checks.population.options import MOST_UNKNOWN, undated_doubts
 from labtrust.checks.population.window import PeriodWindow
-from labtrust.decisions.outcomes import comparable
 from labtrust.evidence.bundle import Bundle
+from labtrust.sources.tables.cases import outcome_key
 from labtrust.tables.header import column_key
 from labtrust.wording import counted, printable, some_of
 
@@ -89,8 +89,8 @@ class Fairness(Check[FairnessOptions, FairnessSummary]):
         truth = member.truth(self.options.truth)
         cells = tuple(map(member.value, self._columns))
         return Profile(
-            *(cells, comparable(outcome), result),
-            *(instead and comparable(instead), truth and comparable(truth)),
+            *(cells, outcome_key(outcome), result),
+            *(instead and outcome_key(instead), truth and outcome_key(truth)),
         )
 
     def conclude(
@@ -118,7 +118,7 @@ class Fairness(Check[FairnessOptions, FairnessSummary]):
         options = self.options
         deserving = options.truth_favourable or options.favourable
         census = Census(
-            profiles, late, *(set(map(comparable, it)) for it in (options.favourable, deserving))
+            profiles, late, *(set(map(outcome_key, it)) for it in (options.favourable, deserving))
         )
         rounding = Rounding(census, self._groupings, options.min_shown)
         absent = {
@@ -153,10 +153,10 @@ class Fairness(Check[FairnessOptions, FairnessSummary]):
 
     def _doubts(self, census: Census) -> Iterator[tuple[str, str]]:
         for value in self.options.favourable:
-            if comparable(value) not in census.outcomes:
+            if outcome_key(value) not in census.outcomes:
                 yield "favourable_not_found", f"no decision has the outcome {value!r}"
         for value in self.options.truth_favourable if census.truths else ():
-            if comparable(value) not in census.truths:
+            if outcome_key(value) not in census.truths:
                 yield "favourable_not_found", f"no decision has the truth {value!r}"
         if (unsettled := census.count(lambda it: it.unsettled)) > MOST_UNKNOWN * census.total:
             share = f"{unsettled / census.total:.0%} of the decisions"

@@ -1,5 +1,6 @@
 """Sorts counted decisions into groups, however the groups' names were typed."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -7,16 +8,18 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from labtrust.decisions.outcomes import comparable
-from labtrust.tables.table import NOTHING
+from labtrust.tables.table import ERROR_VALUES, NOTHING
 from labtrust.wording import printable
 
 UNKNOWN, HIDDEN = "(unknown)", "(too small to show)"
 # "None" is an answer, as to religion, and "NA" can be a people or a region.
-_NO_ANSWER = (NOTHING - {"none"}) | {
-    *("?", "unknown", "missing", "blank", "(blank)", "unspecified", "undisclosed", "declined"),
-    *("not known", "not stated", "not given", "not provided", "not specified", "not disclosed"),
-    *("prefer not to say", "prefer not to answer", "decline to state", "declined to answer"),
-}
+_NO_ANSWER = (NOTHING - {"none"}) | ERROR_VALUES | {"?", "missing", "blank", "(blank)"}
+_NO_ANSWER_IN_WORDS = re.compile(
+    r"\(?(un(known|specified|disclosed|answered)|no (answer|response|data)"
+    r"|not (known|stated|given|provided|specified|disclosed|answered|recorded|available|declared)"
+    r"|(i )?(declined?|refused?)( to .*)?|(i )?(prefer|choose|would rather|rather) not\b.*"
+    r"|(i )?(do not|don.t) (wish|want) to .*)\)?\.?"
+)
 
 Cells = tuple[str | None, ...]
 """A key for each column, or None where the group is unknown."""
@@ -48,7 +51,8 @@ def groupings(by: Sequence[Sequence[str]]) -> tuple[list[str], list[Grouping]]:
 def group_key(cell: str | None) -> str | None:
     """`Female`, ` female ` and `FEMALE` are one group."""
     text = " ".join(normalize("NFKC", cell or "").split())
-    return None if text.casefold().replace("_", " ") in _NO_ANSWER else comparable(text)
+    words = text.casefold().replace("_", " ")
+    return None if words in _NO_ANSWER or _NO_ANSWER_IN_WORDS.fullmatch(words) else comparable(text)
 
 
 class Spellings:

@@ -6,10 +6,10 @@ from labtrust.checks.base import Check, Conclusion, Examination
 from labtrust.checks.population.looks import Look, ReviewsSummary
 from labtrust.checks.population.members import CountedDecision, population, time_limits
 from labtrust.checks.population.reviewer_options import CODES, ReviewerOptions
-from labtrust.decisions.outcomes import comparable
 from labtrust.decisions.review_time import counted_time
 from labtrust.decisions.rows import Effort
 from labtrust.evidence.bundle import Bundle
+from labtrust.sources.tables.cases import outcome_key
 
 
 class ReviewerBehaviour(Check[ReviewerOptions, ReviewsSummary]):
@@ -63,9 +63,9 @@ class ReviewerBehaviour(Check[ReviewerOptions, ReviewsSummary]):
         return Look(
             effort.person if named else None,
             effort.name,
-            (*(value and comparable(value) for value in mix), earlier[-1] if earlier else None),
+            (*(value and outcome_key(value) for value in mix), earlier[-1] if earlier else None),
             disagrees,
-            truth and comparable(truth),
+            truth and outcome_key(truth),
             spans,
             repeated,
         )
@@ -73,7 +73,7 @@ class ReviewerBehaviour(Check[ReviewerOptions, ReviewsSummary]):
     def conclude(
         self, summaries: Mapping[str, ReviewsSummary], outside: Mapping[str, ReviewsSummary]
     ) -> Conclusion:
-        # Only here, since workers and the collection of tests have no use for SciPy.
+        # Only here, since workers and the collection of tests have no use for NumPy.
         from labtrust.checks.population.reviewer_judge import ReviewerJudge
 
         return ReviewerJudge(self.options).conclude(summaries.values())

@@ -13,9 +13,9 @@ from labtrust.checks.population.options import (
 )
 from labtrust.checks.population.reviewer_options import CODES, ReviewerOptions
 from labtrust.checks.population.reviewers import Desk
-from labtrust.decisions.outcomes import comparable
 from labtrust.decisions.times import shown
 from labtrust.findings import Finding
+from labtrust.sources.tables.cases import outcome_key
 from labtrust.wording import counted, some_of
 
 MOST_ALIKE = 0.8
@@ -71,8 +71,8 @@ class ReviewerJudge:
     def _errors(self, desks: Sequence[Desk]) -> set[tuple[str, str]] | None:
         """The outcomes and truths that mean the AI was wrong. None if their words do not tell."""
         pairs = {(outcome, truth) for desk in desks for outcome, truth, _ in desk.known}
-        favourable = set(map(comparable, self.options.favourable))
-        deserving = set(map(comparable, self.options.truth_favourable)) or favourable
+        favourable = set(map(outcome_key, self.options.favourable))
+        deserving = set(map(outcome_key, self.options.truth_favourable)) or favourable
         truths = {truth for _, truth in pairs}
         if pairs and truths.isdisjoint(deserving or {outcome for outcome, _ in pairs}):
             return None

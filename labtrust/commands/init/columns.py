@@ -1,16 +1,15 @@
 """Guesses what each column of a table holds, from its name and the look of its values."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from labtrust.files import read_bytes
 from labtrust.tables.database import ScratchDatabase
 from labtrust.tables.dates import readings
-from labtrust.tables.reading import open_table
+from labtrust.tables.reading import open_tables
 from labtrust.tables.table import NOTHING, TableReader
-from labtrust.tables.workbook import sheets_with_rows
 
 SAMPLE_ROWS = 5000
 _CLOCK = re.compile(r"(?:t|,? +|,? at )\d\d?:\d\d.*")
@@ -57,13 +56,10 @@ def read_sheets(
     database: ScratchDatabase, path: Path, encoding: str | None = None
 ) -> dict[str | None, list[Column]]:
     """The columns of each sheet. Any other file has the one sheet None."""
-    data, name = read_bytes(path), str(path)
-    sheets: Sequence[str | None] = [None]
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        sheets = sheets_with_rows(data, name) or sheets
-    return {
-        it: _columns(database, open_table(database, data, name, (), it, encoding)) for it in sheets
-    }
+    tables = open_tables(database, read_bytes(path), str(path), (), ["*"], encoding)
+    sheets = {table.sheet: _columns(database, table) for table in tables}
+    has_rows = {name: its for name, its in sheets.items() if sum(bool(c.values) for c in its) > 1}
+    return has_rows or sheets
 
 
 def _columns(database: ScratchDatabase, table: TableReader) -> list[Column]:

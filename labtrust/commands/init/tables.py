@@ -12,19 +12,23 @@ from labtrust.errors import InputError
 from labtrust.rules.policy import Policy
 from labtrust.tables.database import ScratchDatabase
 from labtrust.tables.delimited import UndecodableError
+from labtrust.tables.header import column_key
 
 NOT_USED = "# Not used"
 _EXCEL = "windows-1252"
 _ID = "id ref reference key case application app number no"
-_OUTCOME = "outcome decision recommendation prediction predicted result action status label class"
+_OUTCOME = (
+    "outcome decision recommendation prediction predicted result action status label class approved"
+)
 _NOT_THE_CASE = {"review", "ticket", "task", "issue", "model", "batch", "run"}
 _A_PERSON = {"customer", "applicant", "client", "patient", "user"}
 _REVIEWER = (
     "reviewer officer approver underwriter analyst assessor checker clinician assignee annotator "
-    "handler by"
+    "handler recruiter moderator adjuster caseworker examiner supervisor by"
 )
 _VERDICT = "verdict result resolution decision outcome status action approved"
-_OF_A_REVIEW = {"review", "reviewed", "reviewer", "officer", "human", "final", "manual"}
+_OF_A_REVIEW = {"review", "reviewed", "human", "final", "manual", *_REVIEWER.split()} - {"by"}
+_OF_THE_AI = {"ai", "model", "ml", "algorithm", "system", "auto", "automated"}
 _TIMES = {
     "acted_at": "acted sent notified letter executed released applied issued paid actioned",
     "at": "decided decision scored predicted at created timestamp time date",
@@ -32,6 +36,8 @@ _TIMES = {
     "end": "end ended closed close finished completed resolved reviewed done until to out at "
     "timestamp time date",
 }
+_DURATIONS = {"seconds": "seconds secs sec", "minutes": "minutes mins"}
+_LENGTH = re.compile(r"[\d.:]+")
 _MISSING = {
     "at": "when the AI decided",
     "acted_at": "when it was acted on; without it, `approval` is unproven",
@@ -46,17 +52,35 @@ _FAVOURABLE = ("approve", "approved", "accept", "accepted", "grant", "granted", 
 
 @dataclass
 class _Files:
-    """Files with the same columns, which are one table."""
+    """Files or sheets that are one table."""
 
-    names: list[str]
+    places: dict[str, list[str]]
+    """Each file's sheets."""
     columns: list[Column]
-    sheet: str | None
-    encoding: str | None = None
+    encoding: str | None
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.places)
+
+    @property
+    def sheets(self) -> list[str]:
+        """None are named if the files differ, so that each file's is found by its columns."""
+        first, *others = self.places.values()
+        return first if all(its == first for its in others) else []
+
+    def take_in(self, other: "_Files") -> None:
+        for name, sheets in other.places.items():
+            self.places[name] = list(dict.fromkeys([*self.places.get(name, ()), *sheets]))
+        self.encoding = self.encoding or other.encoding
+
+    def column(self, name: str) -> Column | None:
+        return next((it for it in self.columns if column_key(it.name) == column_key(name)), None)
 
     @property
     def words(self) -> set[str]:
-        own = self.sheet and not self.sheet.startswith("Sheet")
-        name = str(self.sheet) if own else Path(self.names[0]).stem
+        own = self.sheets and not self.sheets[0].startswith("Sheet")
+        name = self.sheets[0] if own else Path(self.names[0]).stem
         return {word.removesuffix("s") for word in words_in(name)}
 
 
@@ -79,14 +103,13 @@ def guess_tables(files: Mapping[str, Path], joining: bool) -> tuple[list[str], l
             except UndecodableError:
                 encoding, sheets = _EXCEL, read_sheets(database, path, _EXCEL)
             for sheet, columns in sheets.items():
-                same = sheet, frozenset(column.name.casefold() for column in columns)
-                table = tables.setdefault(same, _Files([], columns, sheet))
-                table.names.append(name)
-                table.encoding = table.encoding or encoding
+                table = _Files({name: [sheet] if sheet else []}, columns, encoding)
+                same = frozenset(column_key(column.name) for column in columns)
+                tables.setdefault(same, table).take_in(table)
     guesses, left = _roles(list(tables.values()), joining, Policy())
     evidence = [line for key, guess in guesses.items() for line in _lines(key, guess)]
     for table in left:
-        place = " ".join(map(_text, filter(None, [table.names[0], table.sheet])))
+        place = " ".join(map(_text, [table.names[0], *table.sheets[:1]]))
         evidence.append(f"{NOT_USED}, since its role is unclear or taken: {place}")
     if not joining and "inputs" not in guesses:
         evidence.append(
@@ -105,6 +128,7 @@ def _roles(
     decisions = None
     if not joining:
         found = [guess for table in tables if (guess := _as_decisions(table))]
+        found = found or [guess for table in tables if (guess := _by_looks(table))]
         if not found:
             cause = "no table has a column that looks like an id and one like a decision"
             raise InputError(
@@ -112,16 +136,34 @@ def _roles(
                 tables[0].names[0],
             )
         decisions = guesses["decisions"] = max(found, key=_likeness_to_decisions)
+        tables = _without_more_of(decisions, tables)
     others = [table for table in tables if not decisions or table is not decisions.table]
     for table in [*others, *([decisions.table] if decisions else [])]:
+        if table not in tables:
+            continue
         if "reviews" not in guesses and (reviews := _as_reviews(table, decisions, policy)):
             guesses["reviews"] = reviews
+            tables = _without_more_of(reviews, tables)
         elif table in others and (id_ := _id_in(table, decisions)):
             # In doubt it is inputs, since a table of groups could pass the gate wrongly.
             key = "groups" if joining or _holds_groups(table, policy) else "inputs"
             guesses.setdefault(key, _Guess(table, {"id": id_}))
     used = [guess.table for guess in guesses.values()]
     return guesses, [table for table in tables if table not in used]
+
+
+def _without_more_of(guess: _Guess, tables: list[_Files]) -> list[_Files]:
+    """Takes in the other months of a table, which have its columns and mostly other ids."""
+    id_, *others = filter(None, guess.keys.values())
+    rest = []
+    for table in tables:
+        its_id = table.column(id_.name)
+        alike = its_id and others and all(table.column(column.name) for column in others)
+        if table is not guess.table and its_id and alike and share_in(its_id, {*id_.values}) < 0.5:
+            guess.table.take_in(table)
+        else:
+            rest.append(table)
+    return rest
 
 
 def _is_category(column: Column) -> bool:
@@ -153,7 +195,8 @@ def _as_decisions(table: _Files) -> _Guess | None:
     id_ = _id_in(table, None) or (first if first.variety == 1 and not first.is_time else None)
     guess = _Guess(table, {"id": id_})
     by_ai = [column for column in guess.free() if not column.words & _OF_A_REVIEW]
-    guess.keys["outcome"] = best_named(by_ai, _OUTCOME, _is_category)
+    marked = best_named((it for it in by_ai if it.words & _OF_THE_AI), _OUTCOME, _is_category)
+    guess.keys["outcome"] = marked or best_named(by_ai, _OUTCOME, _is_category)
     for key in ("acted_at", "at"):
         by_ai = [column for column in by_ai if column in guess.free()]
         guess.keys[key] = best_named(by_ai, _TIMES[key], lambda column: column.is_time)
@@ -161,6 +204,16 @@ def _as_decisions(table: _Files) -> _Guess | None:
     truth = "truth actual true repaid defaulted ground"
     guess.keys["truth"] = best_named(guess.free(), truth, _is_category)
     return guess if id_ and guess.keys["outcome"] else None
+
+
+def _by_looks(table: _Files) -> _Guess | None:
+    """For headers in another language: a column of unique values, and one of a few words."""
+    plain = [column for column in table.columns if not column.is_time]
+    id_ = next((it for it in plain if it.variety == 1), None)
+    words = (it for it in plain if it is not id_ and _is_category(it) and len({*it.values}) > 1)
+    keys = {"id": id_, "outcome": next(words, None)}
+    at = next((column for column in table.columns if column.is_time), None)
+    return _Guess(table, keys | {"at": at, "acted_at": None}) if all(keys.values()) else None
 
 
 def _likeness_to_decisions(guess: _Guess) -> tuple[bool, ...]:
@@ -192,6 +245,8 @@ def _as_reviews(table: _Files, decisions: _Guess | None, policy: Policy) -> _Gue
 
     for key in ("start", "end"):
         guess.keys[key] = best_named(free(), _TIMES[key], lambda column: column.is_time)
+    for key, units in _DURATIONS.items():
+        guess.keys[key] = best_named(free(), units, lambda column: column.looks(_LENGTH.fullmatch))
     decided = decisions and decisions.keys["outcome"]
     outcomes = set(decided.values) if decided else set()
     said = best_named(free(), _VERDICT, _is_category)
@@ -220,19 +275,17 @@ def _lines(key: str, guess: _Guess) -> list[str]:
         "inputs": "  # guess: the AI read the other columns",
         "groups": "  # guess: the AI read none of this; if it did, this is `inputs`",
     }
-    names = [_text(name) for name in guess.table.names]
-    files = names[0] if len(names) == 1 else f"[{', '.join(names)}]"
-    lines = [f"{key}:{why.get(key, '')}", f"  file: {files}"]
-    if guess.table.sheet:
-        lines.append(f"  sheet: {_text(guess.table.sheet)}")
+    lines = [f"{key}:{why.get(key, '')}", f"  file: {_one_or_list(guess.table.names)}"]
+    if guess.table.sheets:
+        lines.append(f"  sheet: {_one_or_list(guess.table.sheets)}")
     if guess.table.encoding:
         lines.append(f"  encoding: {guess.table.encoding}  # guess: the file is not UTF-8")
     for its, column in guess.keys.items():
         if column and column.date:
-            lines.append(f"  {its}: [{_text(column.date)}, {_text(column.name)}]  # guess")
+            lines.append(f"  {its}: {_one_or_list([column.date, column.name])}  # guess")
         elif column:
             lines.append(f"  {its}: {_text(column.name)}" + "  # guess" * (column.name != its))
-        elif its in _MISSING:
+        elif its in _MISSING and not (its == "start" and any(map(guess.keys.get, _DURATIONS))):
             lines.append(f"  # {its}: COLUMN  # {_MISSING[its]}")
     return lines
 
@@ -252,6 +305,10 @@ def _checks(guesses: Mapping[str, _Guess]) -> list[str]:
     if by := ", ".join(_text(column.name) for column in columns if _is_category(column)):
         lines.append(f"# fairness: {{by: [{by}], favourable: {favourable}}}")
     return lines
+
+
+def _one_or_list(names: list[str]) -> str:
+    return _text(names[0]) if len(names) == 1 else f"[{', '.join(map(_text, names))}]"
 
 
 def _text(name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from labtrust.findings import Finding
-from labtrust.sources.tables.loading import Loaded
+from labtrust.sources.tables.loading import Loaded, TableFile
 from labtrust.sources.tables.spec import ROW_CODES
 from labtrust.tables.database import ScratchDatabase
 from labtrust.wording import counted
@@ -37,8 +37,10 @@ class RowAccount:
     def note(self, table: Loaded, rows: str, what: str) -> None:
         counts = f"SELECT file, count(*), min(line) {rows} GROUP BY file ORDER BY file"
         for number, count, line in self._database.all(counts):
-            said = f"{table.files[number].name}, rows {what}: {count:,}"
-            self.notes.append(f"{said} (the first is row {line}).")
+            file = table.files[number]
+            self.notes.append(
+                f"{file.name}, rows {what}: {count:,} (the first is {file.row(line)})."
+            )
 
     def listed(
         self, key: str, table: Loaded, code: str, more: str, rows: str, current: str
@@ -51,12 +53,14 @@ class RowAccount:
         rows = f"{rows} AND ({current})"
         query = f"SELECT file, line, {more} {rows} ORDER BY file, line LIMIT {MAX_LISTED + 1}"
         found = self._database.all(query)
-        yield from ((table.files[number].name, *rest) for number, *rest in found[:MAX_LISTED])
+        yield from ((table.files[number], *rest) for number, *rest in found[:MAX_LISTED])
         if len(found) > MAX_LISTED:
             rest = self._database.first(f"SELECT count(*) {rows}")[0] - MAX_LISTED
-            cause = f"the same is true of {counted(rest, 'more row')}, from row {found[-1][1]}"
-            self.find(key, code, cause, table.files[found[-1][0]].name, None)
+            file, line = table.files[found[-1][0]], found[-1][1]
+            cause = f"the same is true of {counted(rest, 'more row')}, from {file.row(line)}"
+            self.find(key, code, cause, file, None)
 
-    def find(self, key: str, code: str, cause: str, file: str, case: str | None) -> None:
-        finding = Finding(code, cause, case, file, context_id=case, outcome=ROW_CODES[code].outcome)
+    def find(self, key: str, code: str, cause: str, file: TableFile, case: str | None) -> None:
+        outcome = ROW_CODES[code].outcome
+        finding = Finding(code, cause, case, file.name, context_id=case, outcome=outcome)
         self._findings.setdefault(key, []).append(finding)

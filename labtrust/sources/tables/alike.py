@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from labtrust.sources.base import ANY_ZONE, Scope
-from labtrust.sources.tables.cases import ReviewReader, reviewer_node
+from labtrust.sources.tables.cases import ReviewReader
 from labtrust.sources.tables.loading import TIMES, Loaded
+from labtrust.sources.tables.people import reviewer_node
 from labtrust.sources.tables.store import TableStore
 from labtrust.tables.database import quoted
 from labtrust.tables.header import FileRow

@@ -1,6 +1,6 @@
 """What every source with tables does, whether they are its evidence or only join it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +45,9 @@ class TableSource(Source):
 
     def shared_files(self) -> list[str]:
         return [*(files := self._files()), *detached.signature_files(self._root, files)]
+
+    def digests(self) -> Mapping[str, str]:
+        return self.store.digests()
 
     def packed_whole(self) -> list[str]:
         return self._files()

@@ -4,26 +4,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import quote
 
 from labtrust.decisions.outcomes import comparable
-from labtrust.rdf.terms import Term, jh
+from labtrust.rdf.terms import Term
 from labtrust.rules.evidence import folded
 from labtrust.rules.oversight import VerdictKind
 from labtrust.rules.policy import Policy
+from labtrust.sources.tables.people import reviewer_node
 from labtrust.tables.header import column_key
 from labtrust.tables.table import ERROR_VALUES, NOTHING
 
-NO_VERDICT = NOTHING | {"pending", "open", "in progress", "in_progress", "assigned", "queued"}
-_NO_NAME = {
-    *(*NO_VERDICT, *ERROR_VALUES, "unknown", "anonymous", "unassigned", "not assigned", "nobody"),
-    *("tbd", "tbc", "blank", "deleted", "deleted user", "former user", "redacted", "?", "0", "-1"),
-}
-_NOT_A_PERSON = re.compile(
-    r"(system|auto|automatic|automated|automation|bot|robot|batch|cron|model|api|svc|service)"
-    r"([-_.:@].*| user| account)?|.*[-_.](bot|system)|auto ?approv\w*|.*\[bot\]"
-    r"|\{[^:]*:.*\}"  # a whole record, which may hold much besides a name
-)
 _NO_SOURCE = NOTHING | {"no", "n", "false", "0", "0.0", "nothing"}
 _UNKNOWN_SOURCE = ERROR_VALUES | {"unknown", "?"}
 _THE_DECISION = {"decision", "outcome", "recommendation", "prediction", "output", "score"}
@@ -119,20 +109,6 @@ def in_words_of(outcome: str, decided: Mapping[str, str]) -> str:
 
 def says_yes_and_no(decided: Mapping[str, str]) -> bool:
     return all(words & decided.keys() for words in _SYNONYMS)
-
-
-@lru_cache(maxsize=65_536)
-def reviewer_node(name: str | None) -> Term | None:
-    """The same agent in every bundle. None unless the cell could name a person."""
-    plain = " ".join((name or "").split())
-    word = plain.casefold()
-    if plain == "AI" or {word, word.strip("()[]<>")} & _NO_NAME or _NOT_A_PERSON.fullmatch(word):
-        return None
-    if plain.startswith(("did:", "urn:", "http://", "https://")):
-        return f"<{quote(plain, safe=':/@!$&()*+,;=?')}>"
-    bare = re.sub(r"[^\w@.'+-]", lambda odd: quote(odd[0], ""), word.replace(" ", "-"))
-    # A name must never be the id of an activity or an entity.
-    return jh(f"reviewer-{bare}" if bare.startswith(("act-", "art-", "ent-")) else bare)
 
 
 class ReviewReader:

@@ -1,7 +1,7 @@
 """Joins tables of reviews and groups to evidence of any other kind, by context id."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
@@ -39,6 +39,7 @@ class JoinedFiles(BundleFiles):
     reviews: Sequence[ReviewRow] | None = field(kw_only=True, repr=False)
     groups: Mapping[str, str] = field(kw_only=True, repr=False)
     batch: BatchGroups | None = field(kw_only=True, repr=False)
+    without_seconds: Collection[str] = field(kw_only=True, repr=False)
     roles: Roles = field(kw_only=True, repr=False)
     named: Named = field(kw_only=True)
 
@@ -52,7 +53,7 @@ class JoinedFiles(BundleFiles):
         bundle = own.parse(timezone)
         bundle.files, bundle.groups = self, self.groups
         if self.reviews is not None:
-            add_reviews(bundle.main, self.reviews, self.roles, self.named)
+            add_reviews(bundle.main, self.reviews, self.without_seconds, self.roles, self.named)
         return bundle
 
 
@@ -96,6 +97,7 @@ class Joined(TableSource):
         # One row cannot be that of several cases.
         whole = {n for n, count in Counter(n for n, _ in cases).items() if count == 1} & {*groups}
         batches = self._batches({n: its for n, (_, its) in read.items() if n not in whole})
+        minutes = self.store.reviews.without_seconds if self.store.reviews else ()
         for number, (own, _) in read.items():
             kind: Callable[..., JoinedFiles] = JoinedFiles
             if isinstance(own, DatedFiles):
@@ -106,6 +108,7 @@ class Joined(TableSource):
                 reviews=reviews[number] if self.store.reviews else None,
                 groups=groups.get(number, {}),
                 batch=batches.get(number),
+                without_seconds=minutes,
                 roles=self.policy.roles,
                 named=self._named,
             )
@@ -157,6 +160,9 @@ class Joined(TableSource):
 
     def shared_files(self) -> list[str]:
         return [*self._inner.shared_files(), *super().shared_files()]
+
+    def digests(self) -> Mapping[str, str]:
+        return {**self._inner.digests(), **super().digests()}
 
     def notes(self) -> list[str]:
         return [*self._inner.notes(), *super().notes()]

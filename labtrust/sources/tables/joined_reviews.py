@@ -1,6 +1,6 @@
 """Adds a table's reviews to the graph of a case that was recorded or traced."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from labtrust.decisions.detection import Decision, Named
@@ -12,10 +12,15 @@ from labtrust.rdf.provenance import Provenance
 from labtrust.rules.oversight import Roles
 from labtrust.sources.tables.cases import ReviewRow, in_words_of, outcome_key, says_yes_and_no
 from labtrust.sources.tables.graph import Triple, ended_too_soon, moment, review_triples
+from labtrust.sources.tables.minutes import review_after
 
 
 def add_reviews(
-    workflow: Workflow, reviews: Sequence[ReviewRow], roles: Roles, named: Named
+    workflow: Workflow,
+    reviews: Sequence[ReviewRow],
+    without_seconds: Collection[str],
+    roles: Roles,
+    named: Named,
 ) -> None:
     graph, timezone = workflow.graph, workflow.prov.timezone
     reading = read_decisions(workflow, roles, named)
@@ -34,7 +39,9 @@ def add_reviews(
         if says_yes_and_no(by_key):  # any outcome would equal one of them
             decided = None
         made = min(filter(None, (_made(workflow, it) for it in reviewed)), default=None)
-        review = ended_too_soon(review, made, timezone)
+        review = ended_too_soon(
+            review_after(review, made, without_seconds, timezone), made, timezone
+        )
         triples += review_triples(review, number, [d.entity for d in reviewed], decided)
     shown = {'"reviews"'}
     if reviews and all(review.sources is not None for review in reviews):

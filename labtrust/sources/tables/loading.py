@@ -1,6 +1,7 @@
 """Loads the files of one key of a spec into one SQL table, with a column for each of its keys."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,15 +11,17 @@ from labtrust.errors import InputError
 from labtrust.files import digest, read_bytes
 from labtrust.sources.detached import matching_files
 from labtrust.sources.location import EvidencePaths
+from labtrust.sources.tables.durations import UNITS, apply_duration
 from labtrust.sources.tables.spec import InputsTable, TableFiles
 from labtrust.tables.database import ScratchDatabase
 from labtrust.tables.delimited import UndecodableError
 from labtrust.tables.header import column_key
-from labtrust.tables.reading import open_table
+from labtrust.tables.reading import open_tables
 from labtrust.tables.table import TableReader
 from labtrust.tables.times import CLOCK, TimeColumns, TimeRules
 
-TIMES = ("at", "acted_at", "start", "end")
+_OF_REVIEWS = ("start", "end")
+TIMES = ("at", "acted_at", *_OF_REVIEWS)
 _NAMES_A_FIELD = ("feature", "feature_name", "field_name", "attribute", "variable", "key", "name")
 
 Place = tuple[str, str | None, str]
@@ -26,13 +29,22 @@ Place = tuple[str, str | None, str]
 
 
 class TableFile(NamedTuple):
+    """A file, or one sheet of it."""
+
     name: str
     sheet: str | None
+    sheets: int
+    """How many the file has."""
     sha256: str
     fields: tuple[str, ...]
     """For inputs, the names of its other columns and of the keys inside its cells."""
     headers: Mapping[str, str]
     """For each key that has a column here, that column's name."""
+    without_seconds: Set[str]
+    """The keys whose times are known only to the minute."""
+
+    def row(self, line: int) -> str:
+        return f"row {line}" + f" of sheet {self.sheet!r}" * (self.sheets > 1)
 
 
 @dataclass
@@ -48,6 +60,10 @@ class Loaded:
 
     def has(self, key: str) -> bool:
         return any(key in file.headers for file in self.files)
+
+    @property
+    def without_seconds(self) -> set[str]:
+        return {key for key in TIMES if all(key in file.without_seconds for file in self.files)}
 
     def other_columns(self) -> list[str]:
         """The SQL names of the columns that no key names."""
@@ -73,41 +89,73 @@ def load(
     A key never defaults to a column in `taken` or that another key names, since that has a use.
     """
     zone, home = (ZoneInfo(it) if it else None for it in (spec.timezone, evidence.timezone))
-    loaded, rules = (
-        Loaded(""),
-        TimeRules(spec.date_format or evidence.date_format, zone, zone or home),
-    )
-    for number, (table, sha256) in enumerate(_opened(database, root, spec)):
-        named = {key: table.position(column) for key, column in _keys(spec).items() if column}
-        used = [column for *its, column in taken if its == [table.name, table.sheet]]
-        used += (table.columns[at] for at in named.values())
-        chosen = {
-            key: named[key] if key in named else _by_default(table, key, used)
-            for key in _keys(spec)
-        }
-        headers = {key: table.columns[at] for key, at in chosen.items() if at is not None}
-        others = {at: name for at, name in enumerate(table.columns) if at not in chosen.values()}
-        for key, header in headers.items():
-            if not loaded.column(header):
-                loaded.columns[header] = key.removesuffix(CLOCK)
-        if whole:
-            chosen |= _other_columns(loaded, others)
-        part = table.load(database, chosen)
-        times = {
-            key: [headers[it] for it in (key, key + CLOCK) if it in headers]
-            for key in TIMES
-            if key in headers
-        }
-        TimeColumns(database, part, table.name, times).normalise(rules)
-        _append(database, loaded, part, number)
-        names = []
-        if isinstance(spec, InputsTable):
-            # The id is not a field, but the column of fields' names might be one itself.
-            names = [name for at, name in enumerate(table.columns) if at != chosen["id"]]
-            names += (*table.nested, *table.keys_in_text(database))
-        fields = tuple(dict.fromkeys(filter(None, names)))
-        loaded.files.append(TableFile(table.name, table.sheet, sha256, fields, headers))
+    rules = TimeRules(spec.date_format or evidence.date_format, zone, zone or home)
+    loaded = Loaded("")
+    for table, sha256 in _opened(database, root, spec):
+        with _in_sheet(table):
+            chosen = _positions(table, spec, taken)
+            headers = {key: table.columns[at] for key, at in chosen.items() if at is not None}
+            for key, header in headers.items():
+                if not loaded.column(header):
+                    loaded.columns[header] = key.removesuffix(CLOCK)
+            if whole:
+                others = {
+                    at: it for at, it in enumerate(table.columns) if at not in chosen.values()
+                }
+                chosen |= _other_columns(loaded, others)
+            part = table.load(database, chosen)
+            minutes = _read_times(database, part, table.name, headers, rules)
+            fields = _fields(database, table, chosen["id"]) if isinstance(spec, InputsTable) else ()
+        _append(database, loaded, part)
+        about = table.name, table.sheet, table.sheets, sha256
+        loaded.files.append(TableFile(*about, fields, headers, minutes))
     return loaded
+
+
+@contextmanager
+def _in_sheet(table: TableReader) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if table.sheets == 1:
+            raise
+        raise InputError(f"sheet {table.sheet!r}: {error.cause}", error.file, error.line) from error
+
+
+def _positions(
+    table: TableReader, spec: TableFiles, taken: Sequence[Place]
+) -> dict[str, int | None]:
+    named = {key: table.position(column) for key, column in _keys(spec).items() if column}
+    used = [column for *its, column in taken if its == [table.name, table.sheet]]
+    used += (table.columns[at] for at in named.values())
+    return {
+        key: named[key] if key in named else _by_default(table, key, used) for key in _keys(spec)
+    }
+
+
+def _read_times(
+    database: ScratchDatabase, part: str, file: str, headers: dict[str, str], rules: TimeRules
+) -> set[str]:
+    """Gives the keys that have no seconds. A time that a duration supplies joins `headers`."""
+    times = {key: [headers[it] for it in (key, key + CLOCK) if it in headers] for key in TIMES}
+    columns = TimeColumns(database, part, file, {key: its for key, its in times.items() if its})
+    minutes = columns.without_seconds()
+    columns.normalise(rules)
+    # A workbook stores 09:10 as 09:10:00. Software may act on the minute, but people do not.
+    minutes.update(key for key in _OF_REVIEWS if times[key] and columns.whole_minutes(key))
+    for key in UNITS.keys() & headers.keys():
+        apply_duration(database, part, key, headers[key], file)
+        if any(times[it] for it in _OF_REVIEWS):
+            headers |= dict.fromkeys(_OF_REVIEWS, headers[key]) | headers
+            minutes.update(["start"] * ("end" in minutes))
+    return minutes
+
+
+def _fields(database: ScratchDatabase, table: TableReader, id_: int | None) -> tuple[str, ...]:
+    """The id is not a field, but the column of fields' names might be one itself."""
+    names = [name for at, name in enumerate(table.columns) if at != id_]
+    names += (*table.nested, *table.keys_in_text(database))
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def _keys(spec: TableFiles) -> dict[str, str | None]:
@@ -126,15 +174,13 @@ def _opened(
     for name in matching_files(root, spec.file):
         data = read_bytes(root / name, name)
         try:
-            opened = (
-                open_table(database, data, name, wanted, spec.sheet, spec.encoding),
-                digest(data),
-            )
+            opened = open_tables(database, data, name, wanted, spec.sheet, spec.encoding)
         except UndecodableError as error:
             advice = "or give the table's `encoding`; Excel's is usually windows-1252"
             raise InputError(f"{error.cause}, {advice}", name, error.line) from error
+        sha256 = digest(data)
         del data  # the table keeps what it needs, and a large file is much of an audit's memory
-        yield opened
+        yield from ((table, sha256) for table in opened)
 
 
 def _by_default(table: TableReader, key: str, used: Sequence[str]) -> int | None:
@@ -159,8 +205,8 @@ def _other_columns(loaded: Loaded, others: Mapping[int, str]) -> dict[str, int]:
     return chosen
 
 
-def _append(database: ScratchDatabase, loaded: Loaded, part: str, number: int) -> None:
-    database.run(f"ALTER TABLE {part} ADD COLUMN file INTEGER DEFAULT {number}")
+def _append(database: ScratchDatabase, loaded: Loaded, part: str) -> None:
+    database.run(f"ALTER TABLE {part} ADD COLUMN file INTEGER DEFAULT {len(loaded.files)}")
     if not loaded.sql:
         loaded.sql = part
         return

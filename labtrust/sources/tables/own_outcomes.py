@@ -29,7 +29,7 @@ def align_outcomes(
     if len(keys) > 1 and not shared and not keys <= by_key.keys():
         file = next(file for file in reviews.files if "outcome" in file.headers)
         cause = f"the column {file.headers['outcome']!r} is not in the words of the decisions"
-        account.find("reviews", "outcomes_unrelated", cause, file.name, None)
+        account.find("reviews", "outcomes_unrelated", cause, file, None)
         return
     changes = (
         FileRow(0, [it, in_words_of(it, by_key)]) for it in said if it.casefold() not in exact

@@ -11,7 +11,8 @@ from labtrust.sources.tables.alike import RowClasses
 from labtrust.sources.tables.base import TableSource
 from labtrust.sources.tables.bundle import RowFiles
 from labtrust.sources.tables.cases import Cells, TableCase
-from labtrust.sources.tables.loading import Loaded
+from labtrust.sources.tables.loading import TIMES, Loaded
+from labtrust.sources.tables.minutes import case_in_order
 from labtrust.tables.database import quoted
 
 RowT = TypeVar("RowT")
@@ -72,15 +73,20 @@ class Tables(TableSource):
         positions = {name: selected.index(sql) for name, sql in decisions.columns.items()}
         names = [file.name for file in decisions.files]
         cells = ", ".join(f'"{name}"' for name in selected)
+        tables = list(filter(None, (decisions, store.reviews)))
+        minutes = {key for table in tables for key in table.without_seconds}
+        if all(key in minutes for table in tables for key in filter(table.has, TIMES)):
+            minutes.clear()  # they are all alike
         for row in store.database.stream(f"SELECT {cells} {rows}"):
             number, file, id_, outcome, at, acted_at, truth = row[:7]
             fields, inputs_file = fields_of(inputs.of(number))
-            yield TableCase(
+            case = TableCase(
                 *(id_, names[file], outcome, at, acted_at, truth, fields, inputs_file),
                 reviews=reviews.of(number) if store.reviews else None,
                 columns=Cells(positions, row),
                 groups=next(iter(groups.of(number)), {}),
             )
+            yield case_in_order(case, minutes, self.timezone) if minutes else case
 
     def _fields(
         self, rows: tuple[tuple[int, str | None], ...]

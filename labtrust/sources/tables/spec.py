@@ -89,8 +89,8 @@ class TableFiles(Model):
 
     file: Annotated[Many[Text], Field(min_length=1)]
     """A path, a glob or a list."""
-    sheet: Text | None = None
-    """The sheet of a workbook. Default: the one that has the columns."""
+    sheet: Many[Text] = []
+    """A workbook's sheet, a glob or a list. Default: the one that has the columns."""
     encoding: Annotated[Text, AfterValidator(_known_encoding)] | None = None
     """The encoding of a CSV file that is not UTF-8 or UTF-16."""
     timezone: ZoneName | None = None
@@ -134,6 +134,9 @@ class ReviewsTable(TableFiles):
     reviewer: Text | None = None
     start: TimeColumn | None = None
     end: TimeColumn | None = None
+    seconds: Text | None = None
+    minutes: Text | None = None
+    """How long the review took, beside its start or its end."""
     verdict: Text | None = None
     """Whether the reviewer approved, rejected or overrode the AI's output."""
     outcome: Text | None = None

@@ -7,14 +7,13 @@ from typing import Any
 from labtrust.sources.base import Scope
 from labtrust.sources.location import EvidencePaths
 from labtrust.sources.tables.account import RowAccount
-from labtrust.sources.tables.cases import NO_VERDICT
 from labtrust.sources.tables.loading import TIMES, Loaded, load
 from labtrust.sources.tables.own_outcomes import align_outcomes
 from labtrust.sources.tables.row_periods import RowPeriod
 from labtrust.sources.tables.spec import TableFiles
 from labtrust.tables.database import ScratchDatabase, quoted_list
-from labtrust.tables.table import ERROR_VALUES, NOTHING
-from labtrust.wording import printable
+from labtrust.tables.table import ERROR_VALUES, NOTHING, UNFINISHED
+from labtrust.wording import counted, printable
 
 REVIEW_CELLS = 'reviewer, start, "end", verdict, outcome, sources'
 _REPEATS = "that repeat another, and count once"
@@ -56,6 +55,15 @@ class TableStore:
             for key in filter(table.has, TIMES):
                 rows = f'FROM {table.sql} WHERE length("{key}") = 10'
                 self.account.note(table, rows, f"whose `{key}` has no time of day")
+        self._note_other_sheets()
+
+    def _note_other_sheets(self) -> None:
+        """A workbook may gain a sheet each month. A sheet's name could be a person's."""
+        files = [file for table in self._tables() for file in table.files]
+        for name, sheets in {file.name: file.sheets for file in files}.items():
+            if unread := sheets - len({file.sheet for file in files if file.name == name}):
+                were = counted(unread, "sheet that was", "sheets that were")
+                self.account.notes.append(f"{name} has {were} not read.")
 
     def _load(self, spec: TableFiles | None, **how: Any) -> Loaded | None:
         if spec is None:
@@ -78,11 +86,17 @@ class TableStore:
         if reviews := self.reviews:
             rows = f"FROM {reviews.sql} WHERE decision NOT IN ({ids})"
             current = self._period.holds_row(reviews)
+            # Spreadsheets and pandas drop zeros, add ".0" or "'", and people change the case.
+            loose = r"regexp_replace(lower({}), '^[''0]+|\.0+$', '', 'g')".format
+            near = f"(SELECT min(k.id) FROM ({ids}) k WHERE {loose('k.id')} = {loose('decision')})"
             found = self.account.listed(
-                "reviews", reviews, "review_unmatched", "decision", rows, current
+                "reviews", reviews, "review_unmatched", f"decision, {near}", rows, current
             )
-            for file, line, case in found:
-                cause = f"row {line} reviews {printable(case, 80)!r}, and no decision has that id"
+            for file, line, case, like in found if self.database.first(rows) else ():
+                cause = (
+                    f"{file.row(line)} reviews {printable(case, 80)!r}, and no decision has that id"
+                )
+                cause += f"; one has {printable(like, 80)!r}, and ids are text" if like else ""
                 self.account.find("reviews", "review_unmatched", cause, file, case)
         for table in filter(None, (self.inputs, self.groups)):
             rows = f"FROM {table.sql} WHERE id NOT IN ({ids})"
@@ -111,8 +125,7 @@ class TableStore:
             for file, line, case in self.account.listed(
                 key, table, "row_incomplete", subject, rows, current
             ):
-                header = next(its.headers[column] for its in table.files if its.name == file)
-                cause = f"row {line} has {what} in the column {header!r}"
+                cause = f"{file.row(line)} has {what} in the column {file.headers[column]!r}"
                 self.account.find(key, "row_incomplete", cause, file, case)
             self.database.run(f"DELETE {rows}")
 
@@ -130,6 +143,8 @@ class TableStore:
 
     def _keep_one_of_each(self, key: str, table: Loaded) -> None:
         sql, later = table.sql, self.database.new_name()
+        if not self.database.first(_repeated(sql, "id")):
+            return
         cells = ", ".join(f"coalesce(\"{column}\", '')" for column in table.columns.values())
         self.database.run(
             f"CREATE TABLE {later} AS SELECT position, file, line, id, "
@@ -147,8 +162,9 @@ class TableStore:
             key, table, "rows_conflict", "id, place, original", rows, current
         )
         for file, line, case, place, (number, first) in found:
-            there = "" if table.files[number].name == file else f" of {table.files[number].name}"
-            cause = f"row {line} has the id of row {first}{there}, and another value in the column"
+            other = table.files[number]
+            there = other.row(first) + f" of {other.name}" * (other.name != file.name)
+            cause = f"{file.row(line)} has the id of {there}, and another value in the column"
             self.account.find(
                 key, "rows_conflict", f"{cause} {printable(headers[place - 1], 60)!r}", file, case
             )
@@ -159,7 +175,9 @@ class TableStore:
         """A queue's export also lists the cases that nobody has finished, or even begun."""
         sql = reviews.sql
         for column in ("verdict", "outcome"):
-            nothing = f"lower({column}) IN {quoted_list((NO_VERDICT | ERROR_VALUES) - {''})}"
+            nothing = (
+                f"lower({column}) IN {quoted_list((NOTHING | UNFINISHED | ERROR_VALUES) - {''})}"
+            )
             self.database.run(f"UPDATE {sql} SET {column} = '' WHERE {nothing}")
         ends = [f"coalesce({column}, '') = ''" for column in ('"end"', "verdict", "outcome")]
         can_end = 'coalesce("end", verdict, outcome) IS NOT NULL'

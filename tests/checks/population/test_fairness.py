@@ -88,8 +88,15 @@ def test_spellings_of_one_group_are_one_group():
     assert (found(check), rate(check, "Female").n) == ({("adverse_impact", "sex=Female")}, 61)
 
 
+def test_an_outcome_in_another_tense_is_the_same_outcome():
+    since_the_upgrade = [row | {"outcome": "Approved"} for row in people(100, 0, sex="M")]
+    assert found(judge(MEN, since_the_upgrade, people(200, 100, sex="F"))) == {
+        ("adverse_impact", "sex=F")
+    }
+
+
 def test_none_is_a_group_and_a_blank_is_not():
-    blanks = [people(20, 0, sex=cell) for cell in ("", "N/A", "Prefer not to say")]
+    blanks = [people(20, 0, sex=cell) for cell in ("", "#REF!", "I don't wish to answer")]
     check = judge(MEN, people(100, 50, sex="None"), *blanks)
     assert (check.outcome, rate(check, "(unknown)").n, rate(check, "None").n) == ("pass", 60, 100)
 

@@ -80,6 +80,13 @@ def test_an_outcome_is_not_compared_with_a_decision_that_says_both_yes_and_no():
     assert codes(joined(reviews=own + row.replace("decline", "approve"))) == {"verdict_unknown"}
 
 
+def test_a_review_without_seconds_may_start_in_the_minute_of_the_decision():
+    record([PastCase("half", "decline", START + timedelta(seconds=30), [], None)], ())
+    reviews = REVIEWS + "half,Bo,2025-03-03 09:00:00+00:00,2025-03-03 09:09:00+00:00,approved,a\n"
+    assert codes(joined(reviews=reviews)) == {"review_before_ai_end"}
+    assert codes(joined(reviews=reviews.replace(":00+00:00", "Z"))) == set()
+
+
 def test_a_bare_date_before_the_recorded_decision_is_too_early():
     early = REVIEWS + "case-1,Bo,,2020-01-01,approved,application\n"
     assert "review_before_ai_end" in codes(joined(reviews=early))

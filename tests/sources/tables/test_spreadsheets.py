@@ -1,0 +1,124 @@
+"""Tables as offices keep them: typed to the minute, a sheet for each month, and many accounts."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from labtrust.sources.tables.people import reviewer_node
+from tests.sources.tables.lender import audited, codes
+from tests.tables.saved import as_xlsx
+
+OVERSIGHT = {"temporal_oversight": {"require": ["person", "time", "approval"]}}
+
+
+def one_case(at="09:00:00", acted_at="11:00:00", keys=None, **review):
+    def cells(row):
+        return ",".join(
+            f"2025-03-03 {cell}" if cell and key in ("start", "end") else cell
+            for key, cell in row.items()
+        )
+
+    return audited(
+        OVERSIGHT,
+        keys and {"reviews": {"file": "reviews.csv"} | keys},
+        decisions=f"id,outcome,at,acted_at\n1,no,2025-03-03 {at},2025-03-03 {acted_at}\n",
+        reviews=f"decision,reviewer,verdict,{','.join(review)}\n1,Ann,ok,{cells(review)}\n",
+        inputs=None,
+        groups=None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [
+        (("09:00:30", "09:00", "09:10", "09:10:20"), set()),
+        (("09:00", "09:00:10", "09:10:40", "09:10"), set()),
+        (("09:01:00", "09:00", "09:10", "09:10:20"), {"review_before_ai_end"}),
+        (("09:00", "09:00:10", "09:11:00", "09:10"), {"acted_before_review"}),
+        (("09:00", "09:00:10", "09:10:40", "09:10:00"), {"acted_before_review"}),
+        (("09:00:30", "09:00:00", "09:10:00", "09:10"), {"review_before_ai_end"}),
+        (("09:00:30", "09:00", "09:00", "09:10:20"), {"review_too_short"}),
+    ],
+)
+def test_a_time_without_seconds_is_not_before_another_in_its_minute(times, expected):
+    at, start, end, acted_at = times
+    assert codes(one_case(at, acted_at, start=start, end=end)) == expected
+
+
+def test_many_reviews_on_the_whole_minute_were_typed_without_seconds():
+    hours = [datetime(2025, 3, 3) + timedelta(hours=n) for n in range(10)]
+    decisions = [f"{at},no,{at + timedelta(seconds=30)}," for at in hours]
+    reviews = [f"{at},Ann,{at},{at + timedelta(minutes=9)},ok" for at in hours]
+    record = audited(
+        OVERSIGHT,
+        decisions="\n".join(["id,outcome,at,acted_at", *decisions]),
+        reviews="\n".join(["decision,reviewer,start,end,verdict", *reviews]),
+    )
+    assert codes(record) == set()
+
+
+@pytest.mark.parametrize(
+    ("review", "expected"),
+    [
+        ({"end": "10:00", "seconds": "300"}, set()),
+        ({"end": "10:00", "seconds": "299.9"}, {"review_too_short"}),
+        ({"start": "10:00", "minutes": "5.5"}, set()),
+        ({"start": "10:58", "minutes": "0:06:00"}, {"acted_before_review", "review_too_short"}),
+        ({"start": "09:30", "end": "10:00", "seconds": "20"}, {"review_too_short"}),
+        ({"start": "09:59", "end": "10:00", "seconds": "600"}, {"review_too_short"}),
+        ({"end": "10:00", "seconds": "n/a"}, {"review_time_unknown"}),
+        ({"end": "10:00", "minutes": "5:30"}, {"input_unusable"}),
+    ],
+)
+def test_a_review_may_give_how_long_it_took(review, expected):
+    assert codes(one_case(**review)) == expected
+
+
+def test_a_review_that_ends_earlier_on_its_date_is_not_moved_to_the_next():
+    keys = {"start": ["day", "from"], "end": ["day", "to"]}
+    record = one_case(keys=keys, day="2025-03-03", **{"from": "10:30", "to": "10:20"})
+    assert "acted_before_review" not in codes(record) != set()
+
+
+def test_a_reviewer_is_one_person():
+    people = ["Autumn Lee", "Ai Tanaka", "Officer 1", "user01", "4711", "ann@service.gov.uk"]
+    people += ["Ann Lee (Credit Team)", "Jo Root", "Jo Doe, LLM", "https://api.example.org/ann"]
+    others = ["AI", "AI Agent", "gpt-4o", "Power Automate", "rpa_user01", "ServiceAccount", "Bot 3"]
+    others += [
+        "admin",
+        "Test User",
+        "Credit Team",
+        "n/a - auto",
+        "Ann (bot)",
+        "did:bank:review-bot",
+    ]
+    others += ["(blank)", "", '{"name": "Ann"}', "system@bank.example"]
+    assert [name for name in people + others if reviewer_node(name)] == people
+
+
+def test_an_id_that_a_tool_has_respelled_is_named_with_the_near_one():
+    reviews = "decision,reviewer,verdict\n7.0,Bo,ok\n"
+    findings = audited(OVERSIGHT, reviews=reviews).checks["temporal_oversight"].findings
+    (message,) = (it.message for it in findings if it.code == "review_unmatched")
+    assert message.endswith("no decision has that id; one has '007', and ids are text")
+
+
+def test_a_table_may_have_a_sheet_for_each_month():
+    def audit_of(sheet, *february):
+        header = ["id", "outcome", "at"]
+        sheets = {"M01": [header, [1, "no"]], "M02": [header, *february], "Notes": [["Read me"]]}
+        Path("year.xlsx").write_bytes(as_xlsx(**sheets))
+        tables = dict.fromkeys(["decisions", "reviews", "inputs", "groups"])
+        return audited(OVERSIGHT, {"decisions": {"file": "year.xlsx", "sheet": sheet}}, **tables)
+
+    def messages(record):
+        return [it.message for it in record.checks["temporal_oversight"].findings]
+
+    record = audit_of("M01", [2, "no"])
+    assert (record.bundles, record.notes[0]) == (1, "year.xlsx has 2 sheets that were not read.")
+    record = audit_of("M*", [2, "no"], [1, "yes"])
+    conflict = "row 3 of sheet 'M02' has the id of row 2 of sheet 'M01'"
+    assert record.bundles == 2 and any(it.startswith(conflict) for it in messages(record))
+    (error,) = messages(audit_of(["M01", "M02"], [2, "no", "soon"]))
+    assert error.startswith("line 2: sheet 'M02': column 'at': expected a date")
