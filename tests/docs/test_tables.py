@@ -2,8 +2,12 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
+import yaml
+
+from labtrust import shipped, validate
 from labtrust.sources.tables.spec import TableKeys
 from tests.cli.invoke import labtrust
 
@@ -30,6 +34,15 @@ def test_the_shipped_example_passes_in_several_processes():
     result = labtrust("validate", "builtin:credit", "--jobs", "2")
     assert result.exit_code == 0, result.output
     assert "600 bundles" in result.output
+
+
+def test_a_spec_that_names_only_its_tables_is_held_to_the_highest_level():
+    shutil.copytree(shipped.SCENARIOS / "inputs" / "credit", "inputs/credit")
+    evidence = yaml.safe_load((shipped.SCENARIOS / "credit.yaml").read_text())["evidence"]
+    Path("spec.yaml").write_text(yaml.safe_dump({"scenario": "credit", "evidence": evidence}))
+    (scenario,) = validate("spec.yaml").scenarios
+    assert list(scenario.checks) == ["integrity", "shacl", "temporal_oversight", "negative_proof"]
+    assert scenario.checks["negative_proof"].outcome == "pass"
 
 
 def test_every_key_is_on_the_page():

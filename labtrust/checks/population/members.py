@@ -108,7 +108,7 @@ class Population(NamedTuple):
     window: PeriodWindow
     doubts: Sequence[Fault]
     idle: bool
-    """Whether it may rightly have nothing to examine: it has decisions, or its step failed."""
+    """Whether it may rightly have nothing to examine: it has decisions, or decided nothing."""
     software: Sequence[str]
 
     @property
@@ -125,7 +125,7 @@ def population(
     bundle: Bundle, context: Context, named: Named, outcome: str | None = None
 ) -> Population:
     doubts: Sequence[Fault] = ()
-    failed, software = False, list[str]()
+    idle, software = False, list[str]()
     if bundle.envelopes and not bundle.files.main.prov and outcome:
         everyone = list(_in_payloads(bundle, outcome))
     else:
@@ -133,16 +133,16 @@ def population(
         everyone = [_member(bundle, row) for row in _about(outcome, rows)]
         if given_rows(bundle, named) is None:
             work = partial(_beside_the_rows, context.policy.roles, named)
-            doubts, failed, software = shared(bundle, (_beside_the_rows, named), work, Fault)
+            doubts, idle, software = shared(bundle, (_beside_the_rows, named), work, Fault)
     window = PeriodWindow(bundle, context)
-    return Population(everyone, window, doubts, failed or bool(everyone), software)
+    return Population(everyone, window, doubts, idle or bool(everyone), software)
 
 
 def _beside_the_rows(
     roles: Roles, named: Named, bundle: Bundle
 ) -> tuple[Sequence[Fault], bool, list[str]]:
     reading = read_decisions(bundle.main, roles, named)
-    return reading.doubts, reading.only_failed, list(reading.cast.software)
+    return reading.doubts, reading.idle, list(reading.cast.software)
 
 
 def time_limits(context: Context, longest: float = MAX_REVIEW_SECONDS) -> Limits:

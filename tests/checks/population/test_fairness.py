@@ -88,6 +88,11 @@ def test_spellings_of_one_group_are_one_group():
     assert (found(check), rate(check, "Female").n) == ({("adverse_impact", "sex=Female")}, 61)
 
 
+def test_bands_that_differ_only_in_a_sign_are_two_groups():
+    check = judge(people(100, 60, sex="Age<=40"), people(100, 20, sex="Age>=40"))
+    assert found(check) == {("adverse_impact", "sex=Age>=40")}
+
+
 def test_an_outcome_in_another_tense_is_the_same_outcome():
     since_the_upgrade = [row | {"outcome": "Approved"} for row in people(100, 0, sex="M")]
     assert found(judge(MEN, since_the_upgrade, people(200, 100, sex="F"))) == {

@@ -78,7 +78,7 @@ def test_a_review_may_give_how_long_it_took(review, expected):
 def test_a_review_that_ends_earlier_on_its_date_is_not_moved_to_the_next():
     keys = {"start": ["day", "from"], "end": ["day", "to"]}
     record = one_case(keys=keys, day="2025-03-03", **{"from": "10:30", "to": "10:20"})
-    assert "acted_before_review" not in codes(record) != set()
+    assert codes(record) == {"time_contradictory", "review_too_short"}
 
 
 def test_a_reviewer_is_one_person():
