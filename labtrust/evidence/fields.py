@@ -222,23 +222,37 @@ def _names_id(names: Iterable[str]) -> str:
     return field_hash("", " ".join(sorted(names)))[:6]
 
 
-def statements(
-    fields: Fields, types: ArtifactTypes, salt: str, terms: Collection[str] = ()
-) -> Iterator[tuple[Term, Term]]:
-    """What a graph says of `fields`. `terms` are more names that policy knows: its predicates."""
-    clear: set[str] = set()
-    entries: set[str] = set()
-    for name in fields.names:
-        if known := name if name in terms else types.field_names.get(folded(name)):
-            clear.add(known)
-            continue
-        held = sorted(types.names_in(name))
-        if held or len(fields.names) <= MAX_HASHED_FIELDS:
-            held += sorted(field_hash(salt, it) for it in stems(name))
-            entries.update(":".join([field_hash(salt, it), *held]) for it in spellings(name))
-    yield from ((FIELD, word(name)) for name in sorted(clear))
-    if entries:
-        yield FIELD_HASHES, literal(" ".join([salt, names_id(types), *sorted(entries)]))
-    yield from ((FIELD_HASHES, literal(text)) for text in fields.hashed)
-    if fields.complete and len(fields.names) <= MAX_HASHED_FIELDS:
+class FieldListing:
+    """What a graph says of some fields. Only the salt differs from one case to the next."""
+
+    def __init__(self, fields: Fields, types: ArtifactTypes, terms: Collection[str] = ()) -> None:
+        """`terms` are more names that policy knows: its predicates."""
+        is_short = len(fields.names) <= MAX_HASHED_FIELDS
+        clear: set[str] = set()
+        self._hidden: list[tuple[frozenset[str], list[str], frozenset[str]]] = []
+        for name in fields.names:
+            if known := name if name in terms else types.field_names.get(folded(name)):
+                clear.add(known)
+            elif (held := sorted(types.names_in(name))) or is_short:
+                self._hidden.append((spellings(name), held, stems(name)))
+        self.clear = [word(name) for name in sorted(clear)]
+        self.complete = fields.complete and is_short
+        self._earlier, self._names_id = list(map(literal, fields.hashed)), names_id(types)
+
+    def hashes(self, salt: str) -> list[Term]:
+        entries = set()
+        for spelt, held, its_stems in self._hidden:
+            after = held + sorted([field_hash(salt, it) for it in its_stems]) if its_stems else held
+            for spelling in spelt:
+                entries.add(":".join([field_hash(salt, spelling), *after]))
+        if not entries:
+            return self._earlier
+        return [literal(" ".join([salt, self._names_id, *sorted(entries)])), *self._earlier]
+
+
+def statements(fields: Fields, types: ArtifactTypes, salt: str) -> Iterator[tuple[Term, Term]]:
+    listing = FieldListing(fields, types)
+    yield from ((FIELD, name) for name in listing.clear)
+    yield from ((FIELD_HASHES, text) for text in listing.hashes(salt))
+    if listing.complete:
         yield _RECORDED

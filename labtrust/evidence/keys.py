@@ -9,7 +9,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol, Self, cast, runtime_checkable
 
@@ -52,6 +52,7 @@ def fingerprint(public_key: bytes) -> str:
     return digest(public_key)
 
 
+@lru_cache(maxsize=64)
 def did_of(public_key: bytes) -> str:
     return f"did:labtrust:{fingerprint(public_key)[:16]}"
 

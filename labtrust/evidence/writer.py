@@ -21,6 +21,7 @@ SORTED_JSON = "deterministic-json"
 ENVELOPE_TYPE = "jh:Envelope"
 CONTEXT = {"jh": terms.JH, "prov": terms.PROV, "xsd": terms.XSD, "@vocab": terms.JH}
 SORTED_MARK = b"# Sorted by subject.\n"
+_NEXT = " ;\n\t"
 _TIME_TYPE = f"<{terms.XSD}dateTime>"
 _PLAIN_NAME = re.compile(rf"<{re.escape(terms.JH)}(\w[\w:-]*)>", re.ASCII)
 
@@ -36,10 +37,7 @@ class GraphWriter:
         self._statements: dict[Term, dict[tuple[Term, Term], None]] = defaultdict(dict)
         self.record = node(context_id)
         """The node that describes this evidence itself."""
-        self.add(self.record, terms.TYPE, terms.lt("Record"))
-        self.add(self.record, terms.FORMAT_VERSION, word(EVIDENCE_FORMAT))
-        if simulated:
-            self.add(self.record, terms.SIMULATED, literal(True))
+        self._lines = {self.record: _A_RECORD + word_line(terms.SIMULATED, True) * simulated}
 
     def add(self, subject: Term, predicate: Term, *values: Term) -> None:
         statements = self._statements[subject]
@@ -94,25 +92,60 @@ class GraphWriter:
             self.add(subject, terms.LABEL, word(label))
         return subject
 
+    def write(self, name: str, lines: str) -> None:
+        """Add lines that are Turtle already, which is several times quicker than `add`."""
+        subject = node(name)
+        self._lines[subject] = self._lines.get(subject, "") + lines
+
     def turtle(self) -> bytes:
         """Sorted by subject, so that a later part can find a node without reading the rest."""
-        pieces = [_PREFIX_LINES]
-        write = pieces.append
-        for subject in sorted(self._statements):
-            last = None
-            for predicate, value in self._statements[subject]:
-                if value[-1] != '"':  # plain text is the same in both syntaxes
-                    is_time = value.endswith(_TIME_TYPE)
-                    value = value[: -len(_TIME_TYPE)] + "xsd:dateTime" if is_time else _short(value)
-                if predicate == last:
-                    write(f" , {value}")
-                    continue
-                link = "a" if predicate == terms.TYPE else _short(predicate)
-                write(f" ;\n\t{link} {value}" if last else f"{_short(subject)} {link} {value}")
+        lines = dict(self._lines)
+        for subject, statements in self._statements.items():
+            pieces, last = [], None
+            for predicate, value in statements:
+                pieces += (" , " if predicate == last else _start(predicate), _in_turtle(value))
                 last = predicate
-            if last:
-                write(" .\n")
-        return SORTED_MARK + "".join(pieces).encode()
+            if pieces:
+                lines[subject] = lines.get(subject, "") + "".join(pieces)
+        nodes = [f"{_short(it)} {lines[it][len(_NEXT) :]} .\n" for it in sorted(lines)]
+        return _HEADING + "".join(nodes).encode()
+
+
+def line(predicate: Term, *values: Term) -> str:
+    """One property of a node, for `GraphWriter.write`."""
+    return _start(predicate) + " , ".join(map(_in_turtle, values))
+
+
+@lru_cache(maxsize=1024, typed=True)
+def word_line(predicate: Term, value: str | bool | int) -> str:
+    """A property whose value many cases share, such as a label or a role."""
+    return line(predicate, literal(value))
+
+
+def link_line(predicate: Term, names: Iterable[str]) -> str:
+    return _start(predicate) + " , ".join(map(_short_node, names))
+
+
+def time_line(predicate: Term, time: datetime) -> str:
+    return f'{_start(predicate)}"{time.isoformat()}"^^xsd:dateTime'
+
+
+@lru_cache(maxsize=256)
+def _start(predicate: Term) -> str:
+    return f"{_NEXT}{'a' if predicate == terms.TYPE else _short(predicate)} "
+
+
+def _in_turtle(value: Term) -> str:
+    if value[-1] == '"':  # plain text is the same in both syntaxes
+        return value
+    if value.endswith(_TIME_TYPE):
+        return value[: -len(_TIME_TYPE)] + "xsd:dateTime"
+    return _short(value)
+
+
+@lru_cache(maxsize=1024)
+def _short_node(name: str) -> str:
+    return _short(node(name))
 
 
 def _through_pyoxigraph(value: Term) -> tuple[str, str]:
@@ -124,7 +157,7 @@ def _through_pyoxigraph(value: Term) -> tuple[str, str]:
     return prefixes, written.removesuffix(" .\n")
 
 
-_PREFIX_LINES = _through_pyoxigraph(terms.TYPE)[0]
+_HEADING = SORTED_MARK + _through_pyoxigraph(terms.TYPE)[0].encode()
 
 
 @lru_cache(maxsize=4096)
@@ -132,6 +165,9 @@ def _short(term: Term) -> str:
     """pyoxigraph is slow to start on a graph, so it gets only each new term that is not plain."""
     plain = _PLAIN_NAME.fullmatch(term)
     return f"jh:{plain[1]}" if plain else _through_pyoxigraph(term)[1]
+
+
+_A_RECORD = line(terms.TYPE, terms.lt("Record")) + word_line(terms.FORMAT_VERSION, EVIDENCE_FORMAT)
 
 
 def hashed_envelope(body: Body, turtle: bytes) -> dict[str, Any]:
@@ -143,8 +179,9 @@ def hashed_fields(fields: dict[str, Any], turtle: bytes) -> dict[str, Any]:
     """The same, for a body that is plain JSON already."""
     binding = {"prov_graph_id": f"prov:{fields.get('context_id')}", "prov_digest": digest(turtle)}
     written = {"@context": CONTEXT, "@type": ENVELOPE_TYPE, **fields, "provenance_ref": binding}
-    proof = {"canonicalization": SORTED_JSON, "content_hash": digest(canonical_json(written))}
-    return written | {"proof": proof}
+    content_hash = digest(canonical_json(written))
+    written["proof"] = {"canonicalization": SORTED_JSON, "content_hash": content_hash}
+    return written
 
 
 def signed(envelope: dict[str, Any], key: Signer, signer: str | None = None) -> dict[str, Any]:

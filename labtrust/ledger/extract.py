@@ -21,7 +21,6 @@ from labtrust.ledger.entries import (
     Entry,
     Link,
     Outline,
-    path_between,
     skip_target,
 )
 from labtrust.ledger.errors import LedgerError
@@ -43,18 +42,45 @@ def extract_lines(snapshot: LedgerSnapshot, state: LedgerState) -> Iterator[byte
     judged = [(int(first), int(last or first), True) for first, _, last in ends]
     stops = {1, state.size, state.extends.size if state.extends else 1}
     linked = [(stop, stop, False) for stop in sorted(stops) if 0 < stop <= state.size]
-    written = 0
+    written: Entry | None = None
     for first, last, whole in merge(judged, linked, key=lambda run: run[0]):
-        if last <= written:
-            continue
-        between = reversed(list(path_between(written, first))) if written else ()
-        for position in (*between, *([] if whole else [first])):
-            for entry in snapshot.between(position, position):
-                yield _line(_hidden(entry, written, is_head=position == state.size))
-                written = position
-        for low in range(first, last + 1, BLOCK) if whole else ():
-            yield from _whole(snapshot, snapshot.between(low, min(low + BLOCK - 1, last)))
-        written = last
+        for low in range(first, last + 1, BLOCK):
+            entries = snapshot.between(low, min(low + BLOCK - 1, last))
+            if not entries or (written and entries[0].position <= written.position):
+                continue
+            hidden = _path(snapshot, written, entries[0])
+            if not whole:
+                hidden.append((entries[0], low == state.size or not entries[0].is_signed))
+            for entry, with_signature in hidden:
+                yield _line(_hidden(entry, written, with_signature))
+                written = entry
+            yield from _whole(snapshot, entries) if whole else ()
+            written = entries[-1]
+
+
+def _path(snapshot: LedgerSnapshot, start: Entry | None, end: Entry) -> list[tuple[Entry, bool]]:
+    """The entries whose links lead from `end` back to `start`, each with whether it is forged.
+
+    Where the ledger is broken, the path takes the entries on both sides of the break. A repeated
+    audit then finds the very fault that the first one did, and the same waiver covers it.
+    """
+    path: list[tuple[Entry, bool]] = []
+    floor, entry, is_forged = start.position if start else 0, end, False
+    while entry.position > floor + 1:
+        target = skip_target(entry.position)
+        if target == floor == 0:
+            break
+        skipped_to = snapshot.between(target, target) if target >= floor and not is_forged else []
+        if skipped_to and skipped_to[0].hash == entry.header.skip:
+            before: Entry | None = skipped_to[0]
+        else:
+            before = snapshot.before(entry.position)
+        if before is None or before.position <= floor:
+            break
+        is_linked = not is_forged and before.hash in (entry.header.previous, entry.header.skip)
+        entry, is_forged = before, not (is_linked or before.is_signed)
+        path.append((entry, is_forged))
+    return path[::-1]
 
 
 def _whole(snapshot: LedgerSnapshot, entries: list[Entry]) -> Iterator[bytes]:
@@ -70,11 +96,11 @@ def _whole(snapshot: LedgerSnapshot, entries: list[Entry]) -> Iterator[bytes]:
         entries = entries[count:]
 
 
-def _hidden(entry: Entry, written: int, is_head: bool) -> dict[str, Any]:
+def _hidden(entry: Entry, written: Entry | None, with_signature: bool) -> dict[str, Any]:
     """A link to the line before is left out, since a reader has just computed it."""
-    shown = (entry.outline if is_head else entry.outline.link)._asdict()
-    for name, target in (("previous", entry.position - 1), ("skip", skip_target(entry.position))):
-        if target == written:
+    shown = (entry.outline if with_signature else entry.outline.link)._asdict()
+    for name in ("previous", "skip"):
+        if shown[name] == (written.hash if written else NO_LINK):
             del shown[name]
     return {name: it.hex() if isinstance(it, bytes) else it for name, it in shown.items()}
 

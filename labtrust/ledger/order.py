@@ -205,13 +205,16 @@ class ExtractVerifier(_Verifier):
             link = last.link if isinstance(last, Outline) else last
             links = {link.position - 1: link.previous, skip_target(link.position): link.skip}
             if links.get(self.order.size) != self.order.head:
-                self._unlinked.append(link.position)
+                if link.position > self.order.size + 1:
+                    self._gaps.append((self.order.size + 1, link.position - 1))
+                else:
+                    self._unlinked.append(link.position)
             if isinstance(last, Outline) and not last.is_signed:
                 self._altered.add(link.position)
             if isinstance(line, Entry):
                 self._vouches(line)
                 rows.append(tuple(line))
-            elif isinstance(line, Outline) and not self._trusts(line.key):
+            elif isinstance(line, Outline) and not self._trusts(line.key) and line.is_signed:
                 self._untrusted[line.key] += 1
             self._reached(link.position, link.hash)
             if len(rows) == BLOCK:

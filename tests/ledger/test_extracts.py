@@ -62,6 +62,17 @@ def extract_of(count):
         return list(extract_lines(snapshot, state))
 
 
+def test_a_few_links_join_any_two_entries():
+    written(*[KEY] * 130)
+    with closing(LedgerSnapshot("evidence.db")) as snapshot:
+        for position in range(2, 130, 7):
+            state = LedgerState(id="", location="", size=130, head="", judged=str(position))
+            with opened(extract_lines(snapshot, state)) as extract:
+                lines = list(extract.lines())
+            assert verified(lines) == ([], True)
+            assert len(lines) < 60
+
+
 def opened(lines):
     Path("part.jsonl").write_bytes(b"".join(lines))
     return closing(Extract(Path("part.jsonl"), "part.jsonl"))

@@ -10,7 +10,7 @@ from labtrust import Recorder
 from labtrust.audit.engine import Settings, audit
 from labtrust.commands.specs import load_spec
 from labtrust.ledger import order, snapshot
-from labtrust.ledger.entries import HEADER, NO_LINK, Entry, Header, path_between, skip_target
+from labtrust.ledger.entries import HEADER, NO_LINK, Entry, Header, skip_target
 from labtrust.ledger.errors import LedgerError
 from labtrust.ledger.state import Anchor
 from labtrust.ledger.store import Ledger
@@ -257,13 +257,6 @@ def test_even_a_key_holder_cannot_skip_or_repeat_a_position(project, rows, posit
     header = Entry(*rows[0][:5]).header._replace(previous=Entry(*rows[-1][:5]).hash, root=position)
     project.put([*rows, [*Entry.signed(position, "NEW", 1, header, KEY)[:5], rows[0][5]]])
     assert f"ledger_{code}" in codes(project.audit(**night(7)))
-
-
-@given(st.integers(1, 10**9), st.integers(1, 10**9))
-def test_a_short_path_of_links_joins_any_two_entries(earlier, distance):
-    path = [earlier + distance, *path_between(earlier, earlier + distance), earlier]
-    assert all(to in (at - 1, skip_target(at)) for at, to in zip(path, path[1:]))  # noqa: B905, RUF007
-    assert len(path) < 500
 
 
 @only("sqlite")

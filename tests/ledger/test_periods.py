@@ -13,6 +13,7 @@ from labtrust.ledger.entries import HEADER, NO_LINK, PART, Header
 from labtrust.ledger.store import Ledger
 from labtrust.runs.export.packing import export
 from tests.cli.invoke import labtrust
+from tests.ledger.conftest import only
 from tests.ledger.projects import KEY, at, codes, day, decide, night, review, write_spec
 from tests.runs.sealed import contents
 
@@ -174,6 +175,33 @@ def test_a_gap_elsewhere_in_the_ledger_fails_in_the_export_too(project):
     project.audit()
     project.sql("DELETE FROM labtrust_entries WHERE position = 11")
     assert codes(repeated(project.audit(**night(2)))) == ["ledger_entry_missing"]
+
+
+FAULTS = {
+    "gap": "DELETE FROM labtrust_entries WHERE position BETWEEN {0} AND {1}",
+    "forged": "UPDATE labtrust_entries SET part = 7 WHERE position BETWEEN {0} AND {1}",
+    "malformed": "UPDATE labtrust_entries SET header = x'00' WHERE position = {0}",
+}
+
+
+@only("sqlite")
+@pytest.mark.parametrize("fault", FAULTS)
+def test_an_export_links_across_a_waived_fault(project, fault):
+    project.fill(20)
+    rows = project.rows()
+    for number, span in enumerate([(1, 2), (4, 4), (5, 5), (7, 9), (8, 8), (15, 16)]):
+        project.put(rows)
+        project.sql(FAULTS[fault].format(*span))
+        project.spec({"integrity": None})
+        found = project.audit(**night(5), out=f"red-{number}").scenarios[0].checks["integrity"]
+        reason = {"check": "integrity", "owner": "QA", "reason": "lost", "expires": "2999-01-01"}
+        waivers = [reason | {"code": it.code, "subject": it.subject} for it in found.findings]
+        project.spec({"integrity": None, "temporal_oversight": None}, waivers=waivers)
+        record = project.audit(**night(5), out=f"waived-{number}")
+        export(record.directory, Path("run.zip"))
+        again = library.validate("run.zip")
+        assert (len(waivers), record.overall_passed, again.overall_passed) == (1, True, True), span
+        assert verdicts(again) == verdicts(record)
 
 
 def test_a_case_erased_since_the_audit_is_not_exported(project):
