@@ -101,7 +101,8 @@ class GraphWriter:
         """Sorted by subject, so that a later part can find a node without reading the rest."""
         lines = dict(self._lines)
         for subject, statements in self._statements.items():
-            pieces, last = [], None
+            pieces: list[str] = []
+            last = None
             for predicate, value in statements:
                 pieces += (" , " if predicate == last else _start(predicate), _in_turtle(value))
                 last = predicate

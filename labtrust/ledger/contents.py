@@ -6,10 +6,11 @@ import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Literal
+from hashlib import sha256
+from typing import Literal, NamedTuple
 
 from labtrust.files import MAX_FILE_BYTES
-from labtrust.ledger.entries import microseconds
+from labtrust.ledger.entries import Dates, Header, microseconds
 
 MAX_CONTENT_BYTES = MAX_FILE_BYTES
 KEPT_FOLDER = "content/"
@@ -48,6 +49,8 @@ _COMMON = (
     b'\n\tlt:fieldHashes "" ;\n\tlt:fieldsRecorded true ;\n\tlt:commonplace true ;\n\tlt:verdic'
     b't "approved" ;\n\tlt:verdictOn jh:art-'
 )
+# A small window and table: copying the usual ones costs more than compressing a part.
+_PACKER = zlib.compressobj(1, zlib.DEFLATED, -13, 6, zdict=_COMMON)
 
 
 def role_of(name: str) -> Literal["kept", "envelope", "graph"]:
@@ -57,8 +60,11 @@ def role_of(name: str) -> Literal["kept", "envelope", "graph"]:
 
 
 def joined(files: Mapping[str, bytes]) -> bytes:
-    named = sorted((name.encode(), data) for name, data in files.items())
-    return b"".join(_SIZES.pack(len(name), len(data)) + name + data for name, data in named)
+    pieces: list[bytes] = []
+    for name in sorted(files):
+        written, data = name.encode(), files[name]
+        pieces += (_SIZES.pack(len(written), len(data)), written, data)
+    return b"".join(pieces)
 
 
 def split(content: bytes) -> dict[str, bytes]:
@@ -71,24 +77,31 @@ def split(content: bytes) -> dict[str, bytes]:
     return files
 
 
-def compressed(content: bytes) -> bytes:
-    # A small window and table: setting up the usual ones costs more than compressing a part.
-    packer = zlib.compressobj(1, zlib.DEFLATED, -13, 5, zdict=_COMMON)
-    return packer.compress(content) + packer.flush()
+class Packed(NamedTuple):
+    stored: bytes
+    size: int
+    digest: bytes
+    """The size and the SHA-256 are of the content before it is compressed."""
 
 
-def decompressed(stored: object, size: int) -> bytes:
-    """At most a byte more than `size`, whatever was stored. Empty if it cannot be read."""
-    if isinstance(stored, bytes) and 0 <= size <= MAX_CONTENT_BYTES:
+def packed(files: Mapping[str, bytes]) -> Packed:
+    content, packer = joined(files), _PACKER.copy()
+    return Packed(packer.compress(content) + packer.flush(), len(content), sha256(content).digest())
+
+
+def unpacked(stored: object, header: Header) -> bytes | None:
+    """None unless it is the content that the header names. No more than its size is inflated."""
+    if isinstance(stored, bytes) and 0 <= header.size <= MAX_CONTENT_BYTES:
         with suppress(zlib.error):
             unpacker = zlib.decompressobj(-15, _COMMON)
-            content = unpacker.decompress(stored, size + 1)
-            return content if unpacker.eof and not unpacker.unused_data else b""
-    return b""
+            content = unpacker.decompress(stored, header.size + 1)
+            is_whole = unpacker.eof and not unpacker.unused_data
+            return content if is_whole and sha256(content).digest() == header.digest else None
+    return None
 
 
-def dates_in(files: Mapping[str, bytes], now: int) -> tuple[int, int, int]:
-    """The first and last time in a part's graphs, and when its envelope was made.
+def dates_in(files: Mapping[str, bytes], now: int) -> Dates:
+    """The dates of files that another tool may have written.
 
     An audit uses them only to choose which cases to read, so a range may be too wide. That lets a
     writer search the text for times, and not parse it.
@@ -104,7 +117,7 @@ def dates_in(files: Mapping[str, bytes], now: int) -> tuple[int, int, int]:
     sealed = max(created, default=now)
     if len(created) > 1:
         times += created
-    return min(times, default=sealed), max(times, default=sealed), sealed
+    return Dates(min(times, default=sealed), max(times, default=sealed), sealed)
 
 
 def _readings(text: bytes) -> tuple[int, ...]:

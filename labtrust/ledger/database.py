@@ -7,69 +7,26 @@ cursor, since SQLAlchemy's work for each call would cost more than an append doe
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import sqlalchemy as sql
-from sqlalchemy import bindparam, func, select
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 from sqlalchemy.schema import CreateTable
 
 from labtrust.errors import missing_extra
+from labtrust.ledger.address import parse_address
 from labtrust.ledger.entries import LEDGER_FORMAT
 from labtrust.ledger.errors import LedgerError
+from labtrust.ledger.tables import ENTRIES, FORMAT, statements
 
+T = TypeVar("T")
 WAIT_SECONDS = 60
 CONNECT_SECONDS = 10
-
-_TABLES = sql.MetaData()
-_FORMAT = sql.Table("labtrust_format", _TABLES, sql.Column("version", sql.Integer, nullable=False))
-_ENTRIES = sql.Table(
-    "labtrust_entries",
-    _TABLES,
-    sql.Column(
-        "position",
-        sql.BigInteger().with_variant(sql.Integer, "sqlite"),
-        primary_key=True,
-        autoincrement=False,
-    ),
-    sql.Column("case_id", sql.Text, nullable=False),
-    sql.Column("part", sql.Integer, nullable=False),
-    sql.Column("header", sql.LargeBinary, nullable=False),
-    sql.Column("signature", sql.LargeBinary, nullable=False),
-    sql.Column("content", sql.LargeBinary),
-    sql.UniqueConstraint("case_id", "part"),
-)
-
-
-def _statements() -> dict[str, Any]:
-    c, one = _ENTRIES.c, sql.literal_column("1", sql.Integer)
-    # `length` does not read the content, as a test for NULL does in SQLite.
-    entry = (c.position, c.case_id, c.part, c.header, c.signature, func.length(c.content) >= one)
-    between = c.position.between(bindparam("low"), bindparam("high"))
-    of_case = c.case_id == bindparam("name")
-    last = select(func.max(c.position)).scalar_subquery()
-    return {
-        "format": select(_FORMAT.c.version),
-        "set_format": _FORMAT.insert(),
-        "head": select(*entry).where(c.position == last),
-        "next": select(func.min(c.position)).where(c.position > bindparam("low")),
-        "first": select(func.min(c.position)),
-        "unplaced": select(c.position).where(c.position.is_(None)),
-        "entries": select(*entry).where(between).order_by(c.position),
-        "contents": select(c.position, c.content).where(between),
-        "case": select(*entry).where(of_case).order_by(c.part),
-        "forks": select(c.case_id).group_by(c.case_id, c.part).having(func.count() > one),
-        "append": _ENTRIES.insert(),
-        "erase": _ENTRIES.update()
-        .where(of_case, c.position < bindparam("high"))
-        .values(content=sql.null()),
-    }
-
 
 # For this transaction only, so that they hold behind a connection pooler too.
 _POSTGRES_WRITE = f"""BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -85,29 +42,6 @@ _SCHEMA_OF_TABLES = {
     "postgresql": "SELECT relnamespace::regnamespace::text FROM pg_class "
     "WHERE relname = 'labtrust_format' AND pg_table_is_visible(oid)",
 }
-
-
-def parse_address(address: str) -> sql.URL:
-    """A file's path, or a URL. No error repeats the address, which may hold a password."""
-    if "://" not in address:
-        if "password=" in address:
-            raise LedgerError("expected a file or a postgresql:// URL, found connection settings")
-        return sql.URL.create("sqlite", database=str(Path(address).absolute()))
-    try:
-        url = sql.make_url(address)
-    except (SQLAlchemyError, ValueError):
-        raise LedgerError("the ledger's URL cannot be read; escape any @, : or / in it") from None
-    if url.get_backend_name() == "sqlite" and url.database:
-        return parse_address(url.database)
-    if url.get_backend_name() not in ("postgres", "postgresql"):
-        raise LedgerError("a ledger is a SQLite file or a postgresql:// URL")
-    if "@" in f"{url.host}{url.database}":
-        raise LedgerError("the ledger's URL has an @ in its password; write that as %40")
-    # An error names the server, the database and the user, so a stray password would be shown.
-    others = (value for key, value in url.query.items() if not key.endswith("password"))
-    if "password=" in f"{url.username}{url.host}{url.database}{[*others]}".lower():
-        raise LedgerError("the ledger's URL must have ? before its settings, and & between them")
-    return url.set(drivername="postgresql+psycopg")
 
 
 class Database:
@@ -126,10 +60,14 @@ class Database:
         except ImportError as error:
             raise missing_extra("postgres", "a ledger in PostgreSQL") from error
         self._failures = (self._engine.dialect.loaded_dbapi.Error, DBAPIError)
-        self._sql = {name: str(it.compile(self._engine)) for name, it in _statements().items()}
+        self._sql = {name: str(it.compile(self._engine)) for name, it in statements().items()}
         self._connection: Any = None
         self._cursor: Any = None
         self.in_transaction = False
+        self.is_guest = False
+        """Whether it reads a file that it may not write."""
+        self._unlocked: tuple[int, ...] | None = None
+        """The state of a file that is read without locks, when it was opened."""
         self._pid = os.getpid()
         self._inherited: list[Any] = []
 
@@ -154,11 +92,11 @@ class Database:
         elif not self.file.is_file():
             raise LedgerError("there is no such ledger", self.name)
         mode = "rwc" if self._create else "rw" if self._writable else "ro"
-        # With no writer there is no log beside the file, and SQLite would have to make one.
-        if mode == "ro" and not (
-            os.access(self.file.parent, os.W_OK) or Path(f"{self.file}-wal").exists()
-        ):
-            mode += "&immutable=1"
+        # With no writer there is no log beside the file, and a guest cannot make one.
+        may_write = all(os.access(it, os.W_OK) for it in (self.file, self.file.parent))
+        self.is_guest = mode == "ro" and not may_write
+        self._unlocked = _idle_state(self.file) if self.is_guest else None
+        mode += "&immutable=1" if self._unlocked else ""
         connection = sqlite3.connect(
             f"{self.file.as_uri()}?mode={mode}",
             timeout=WAIT_SECONDS,
@@ -184,22 +122,25 @@ class Database:
         except UnicodeEncodeError:
             raise LedgerError("the case's id is not valid Unicode", self.name) from None
 
+    def is_overtaken(self) -> bool:
+        """Whether a writer has come to a file that is being read without SQLite's locks."""
+        return bool(self._unlocked and self.file and _idle_state(self.file) != self._unlocked)
+
+    def connect(self) -> None:
+        if self._connection is None or self._pid != os.getpid():
+            self._forget_after_fork()
+            self._or_close(self._open)
+
     def begin(self, *, write: bool) -> None:
         """A reader sees one snapshot. A writer waits until it is the only one."""
-        self._forget_after_fork()
-        was_open = self._connection is not None
+        may_be_stale = self._connection is not None and not self.file
+        self.connect()
         try:
-            if not was_open:
-                self._open()
-            self._begin(write)
-        except self._failures as error:
-            failure = self._failed(error)
-            if not was_open or self.file:
-                raise failure from None
-            self.begin(write=write)  # the server may have restarted while we were idle
-        except BaseException:
-            self.close()
-            raise
+            self._or_close(self._begin, write)
+        except LedgerError:
+            if not may_be_stale:  # a server may have restarted while we were idle
+                raise
+            self.begin(write=write)
 
     def _begin(self, write: bool) -> None:
         if self.file:
@@ -207,20 +148,29 @@ class Database:
         else:
             self._cursor.execute(_POSTGRES_WRITE if write else _POSTGRES_READ, prepare=False)
 
-    @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[None]:
+    def transaction(self, *, write: bool) -> Self:
+        """For a `with` block, which commits unless it raises."""
         self.begin(write=write)
+        return self
+
+    def __enter__(self) -> None:
         self.in_transaction = True
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.in_transaction = False
+        if error is None:
+            self._or_close(self._cursor.execute, "COMMIT")
+        else:
+            self.close()
+
+    def _or_close(self, call: Callable[..., T], *arguments: object) -> T:
         try:
-            yield
-            self._cursor.execute("COMMIT")
+            return call(*arguments)
         except self._failures as error:
             raise self._failed(error) from None
         except BaseException:
             self.close()
             raise
-        finally:
-            self.in_transaction = False
 
     def _open(self) -> None:
         self._connection = self._engine.raw_connection()
@@ -230,7 +180,7 @@ class Database:
                 raise LedgerError("this database holds no ledger", self.name)
             self._begin(write=True)
             if not self._has_tables():
-                for table in (_ENTRIES, _FORMAT):
+                for table in (ENTRIES, FORMAT):
                     self._cursor.execute(str(CreateTable(table).compile(self._engine)))
                 self.rows("set_format", version=LEDGER_FORMAT)
             self._cursor.execute("COMMIT")
@@ -251,20 +201,14 @@ class Database:
         """Overwrite SQLite's older copies of erased content. False if a reader still needs them."""
         if not self.file:
             return True
-        try:
-            return not self._cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
-        except self._failures as error:
-            raise self._failed(error) from None
+        checkpoint = self._or_close(self._cursor.execute, "PRAGMA wal_checkpoint(TRUNCATE)")
+        return not checkpoint.fetchall()[0][0]
 
     def close(self) -> None:
         """Whatever was not committed is undone."""
         self._forget_after_fork()
-        connection, cursor, self._connection, self._cursor = (
-            self._connection,
-            self._cursor,
-            None,
-            None,
-        )
+        connection, cursor = self._connection, self._cursor
+        self._connection = self._cursor = None
         if cursor is not None:
             with suppress(*self._failures):
                 cursor.close()
@@ -283,6 +227,14 @@ class Database:
         for password in filter(None, (self._url.password, self._url.query.get("password"))):
             cause = cause.replace(str(password), "***")
         return LedgerError(f"cannot use the ledger: {cause}", self.name)
+
+
+def _idle_state(file: Path) -> tuple[int, ...] | None:
+    """What changes when the file is written. None while a writer has its log beside it."""
+    status = file.stat()
+    if Path(f"{file.resolve()}-wal").exists():
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:

@@ -5,7 +5,7 @@ between any two entries, so an export shows an entry's place without the entries
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple, Self
@@ -21,6 +21,21 @@ HEADER = struct.Struct(">32s32s32sB?qqqqqq32s")
 _SIGNED_AS = b"labtrust ledger entry v1\0"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+
+
+class Dates(NamedTuple):
+    """In microseconds: the first and last time in a part's graph, and when it was sealed."""
+
+    first: int
+    last: int
+    created: int
+
+    @classmethod
+    def of(cls, times: Iterable[datetime], sealed: datetime) -> Self:
+        # Two times of one zone compare by the wall clock, so each is first counted from 1970.
+        since_1970 = [time - _EPOCH for time in times] or [sealed - _EPOCH]
+        first, last = min(since_1970) // _MICROSECOND, max(since_1970) // _MICROSECOND
+        return cls(first, last, microseconds(sealed))
 
 
 class Header(NamedTuple):
@@ -58,8 +73,9 @@ class Entry(NamedTuple):
 
     @classmethod
     def signed(cls, position: int, case: str, part: int, header: Header, signer: Signer) -> Self:
-        unsigned = cls(position, case, part, HEADER.pack(*header), b"")
-        return unsigned._replace(signature=signer.sign(unsigned.outline.message))
+        packed = HEADER.pack(*header)
+        signature = signer.sign(_message(position, packed[:96], _facts(packed, part, case)))
+        return cls(position, case, part, packed, signature)
 
     @property
     def header(self) -> Header:
@@ -103,13 +119,9 @@ class Outline(NamedTuple):
     signature: bytes
 
     @property
-    def message(self) -> bytes:
-        place = b"%r\0" % self.position
-        return _SIGNED_AS + place + self.previous + self.skip + self.key + self.facts
-
-    @property
     def is_signed(self) -> bool:
-        return verifies(self.key, self.message, self.signature)
+        message = _message(self.position, self.previous + self.skip + self.key, self.facts)
+        return verifies(self.key, message, self.signature)
 
     @property
     def link(self) -> "Link":
@@ -140,6 +152,10 @@ def entry_hash(position: int, case: str, part: int, header: bytes, signature: by
     return sha256(b"%r\0%b%b" % (position, header[:64], rest)).digest()
 
 
+def _message(position: int, links_and_key: bytes, facts: bytes) -> bytes:
+    return b"%b%r\0%b%b" % (_SIGNED_AS, position, links_and_key, facts)
+
+
 def _facts(header: bytes, part: int, case: str) -> bytes:
     return sha256(b"%b%r\0%b" % (header[96:], part, case.encode())).digest()
 
@@ -147,15 +163,6 @@ def _facts(header: bytes, part: int, case: str) -> bytes:
 def skip_target(position: int) -> int:
     """The position with its lowest set bit cleared. 0 means that there is none."""
     return position & (position - 1)
-
-
-def path_between(earlier: int, later: int) -> Iterator[int]:
-    """The positions through which links lead from `later` back to `earlier`, without either."""
-    while True:
-        later = skip_target(later) if skip_target(later) >= earlier else later - 1
-        if later <= earlier:
-            return
-        yield later
 
 
 def microseconds(moment: datetime) -> int:

@@ -5,17 +5,14 @@ import threading
 import time
 import weakref
 from collections.abc import Mapping
-from contextlib import suppress
-from hashlib import sha256
 from typing import Any, Self
 
 from labtrust.evidence.keys import Signer
 from labtrust.files import MIB
 from labtrust.ledger import contents
-from labtrust.ledger.entries import ERASURE, NO_LINK, PART, Entry, Header, skip_target
+from labtrust.ledger.entries import ERASURE, NO_LINK, PART, Dates, Entry, Header, skip_target
 from labtrust.ledger.errors import LedgerError, PartTakenError
 
-REASON_FILE = "reason.txt"
 _WORTH_KEEPING = range(MIB // 16, 64 * MIB)
 
 
@@ -36,7 +33,7 @@ class Ledger:
         self._large: dict[bytes, dict[str, bytes]] = {}
         """The last large part that it read, by hash. A batch is resumed once for each review."""
         if self._database.file:  # a server may come up later, but a bad path stays bad
-            self._database.begin(write=False)
+            self._database.connect()
             self._database.close()
         _LEDGERS.add(self)
 
@@ -59,29 +56,37 @@ class Ledger:
 
     def require_unused(self, case: str) -> None:
         """An early warning only. If the database is down, `append` will give the answer."""
-        found = []
-        with suppress(LedgerError), self._lock, self._database.transaction(write=False):
-            found = self._database.rows("case", name=case)
+        try:
+            with self._lock:
+                self._database.connect()
+                found = self._database.rows("has_case", name=case)
+        except LedgerError:
+            return
         if found:
             cause = f"it holds the case {case!r}; use a new id, or Recorder.resume to add to it"
             raise PartTakenError(cause, self._database.name)
 
-    def append(self, case: str, number: int, files: Mapping[str, bytes], signer: Signer) -> bool:
+    def append(
+        self,
+        case: str,
+        number: int,
+        files: Mapping[str, bytes],
+        signer: Signer,
+        dates: Dates | None = None,
+    ) -> bool:
         """Store a case's next part durably. False if this very part was there already."""
         if (size := sum(map(len, files.values()))) > contents.MAX_CONTENT_BYTES - MIB:
             cause = f"the part is {size // MIB:,} MiB; an entry holds less than "
             raise self._error(f"{cause}{contents.MAX_CONTENT_BYTES // MIB} MiB")
-        content = contents.joined(files)
-        stored, digest = contents.compressed(content), sha256(content).digest()
-        dates = contents.dates_in(files, _now())
+        content, dates = contents.packed(files), dates or contents.dates_in(files, _now())
         with self._lock:
             with self._database.transaction(write=True):
                 earlier = self._entries_of(case)
-                if any(e.part == number and e.header.digest == digest for e in earlier):
-                    return False
-                self._require_next(case, number, earlier)
-                facts = (PART, dates, len(content), digest)
-                entry = self._insert(case, number, earlier, facts, stored, signer)
+                if earlier or number != 1:
+                    if any(e.part == number and e.header.digest == content.digest for e in earlier):
+                        return False
+                    self._require_next(case, number, earlier)
+                entry = self._insert(case, earlier, PART, dates, content, signer)
             self._last = entry
         return True
 
@@ -101,7 +106,7 @@ class Ledger:
         """
         if not reason.strip():
             raise self._error("an erasure needs a reason")
-        content = contents.joined({REASON_FILE: reason.encode(errors="replace")})
+        content = contents.packed({"reason.txt": reason.encode(errors="replace")})
         with self._lock:
             self._large = {}
             with self._database.transaction(write=True):
@@ -109,9 +114,8 @@ class Ledger:
                 record, now = entries[-1], _now()
                 is_new = record.header.kind != ERASURE
                 if is_new:
-                    facts = (ERASURE, (now, now, now), len(content), sha256(content).digest())
-                    stored = contents.compressed(content)
-                    record = self._insert(case, record.part + 1, entries, facts, stored, signer)
+                    dates = Dates(now, now, now)
+                    record = self._insert(case, entries, ERASURE, dates, content, signer)
                 self._database.rows("erase", name=case, high=record.position)
             self._last = record if is_new else self._last
             return self._database.scrub()
@@ -121,7 +125,7 @@ class Ledger:
 
     def _entries_of(self, case: str) -> list[Entry]:
         entries = list(map(Entry._make, self._database.rows("case", name=case)))
-        if not all(entry.is_well_formed for entry in entries):
+        if entries and not all(entry.is_well_formed for entry in entries):
             raise self._error(f"an entry of the case {case!r} was altered")
         return entries
 
@@ -145,8 +149,8 @@ class Ledger:
         files = self._large.get(header.digest)
         if files is None:
             [(_, stored)] = self._database.rows("contents", low=position, high=position)
-            content = contents.decompressed(stored, header.size)
-            files = contents.split(content) if sha256(content).digest() == header.digest else None
+            content = contents.unpacked(stored, header)
+            files = None if content is None else contents.split(content)
         if files is None or not (entry.has_content and entry.is_signed and entry.part == number):
             raise self._error(f"part {number} of the case {entry.case!r} was altered or removed")
         if header.size in _WORTH_KEEPING:
@@ -156,25 +160,31 @@ class Ledger:
     def _insert(
         self,
         case: str,
-        number: int,
         earlier: list[Entry],
-        facts: tuple[int, tuple[int, int, int], int, bytes],
-        stored: bytes,
+        kind: int,
+        dates: Dates,
+        content: contents.Packed,
         signer: Signer,
     ) -> Entry:
-        kind, dates, size, digest = facts
         head = next(map(Entry._make, self._database.rows("head")), None)
         position = max(head.position, 0) + 1 if head else 1
         previous, target = _hash_of(head), skip_target(position)
         skip = previous if target == position - 1 else _hash_of(self._at(target))
-        root = earlier[0].position if earlier else position
-        alarm = self._sees_tampering(head)
+        root, part = (earlier[0].position, earlier[-1].part + 1) if earlier else (position, 1)
+        alarm, (stored, size, digest) = self._sees_tampering(head), content
         header = Header(
             previous, skip, signer.public, kind, alarm, root, *dates, _now(), size, digest
         )
-        entry = Entry.signed(position, case, number, header, signer)
-        columns = ("position", "case_id", "part", "header", "signature")
-        self._database.rows("append", **dict(zip(columns, entry, strict=False)), content=stored)
+        entry = Entry.signed(position, case, part, header, signer)
+        self._database.rows(
+            "append",
+            position=position,
+            case_id=case,
+            part=part,
+            header=entry.packed_header,
+            signature=entry.signature,
+            content=stored,
+        )
         return entry
 
     def _sees_tampering(self, head: Entry | None) -> bool:

@@ -3,18 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from labtrust.evidence.facts import Facts, facts_in
 from labtrust.evidence.fields import Fields
 from labtrust.recorder.content import Handle, as_json
 from labtrust.recorder.intake import Intake
-from labtrust.recorder.journal import DECISION, SOURCE, Entity, Journal
+from labtrust.recorder.journal import SOURCE, Entity, Journal
 from labtrust.recorder.names import RecordingError
+from labtrust.recorder.settings import Profile
 from labtrust.recorder.snapshots import FactsWatch, Snapshot, Watch
-from labtrust.rules.evidence import folded
-from labtrust.rules.policy import Policy
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -59,8 +57,7 @@ Reference = Artifact[Any] | str
 class RecorderState:
     context_id: str
     now: Callable[[], datetime]
-    semantic: bool
-    policy: Policy
+    profile: Profile
     intake: Intake
     journal: Journal = field(default_factory=Journal)
     watches: dict[Entity, Watch | FactsWatch] = field(default_factory=dict)
@@ -93,8 +90,9 @@ class RecorderState:
             journal.require_open()
             entity = Entity(SOURCE + name, kind)
             if snapshot:
-                lone = {known_as or name: snapshot.plain} if snapshot.is_lone else {}
-                self.intake.detacher.learn(lone)
+                lone = {known_as or name: snapshot.plain} if snapshot.is_lone else None
+                if lone:
+                    self.intake.detacher.learn(lone)
                 self.intake.content(entity, snapshot, keep=keep, fields=fields)
                 if lone:
                     entity.fields = entity.fields.joined(Fields(frozenset(lone), complete=True))
@@ -122,10 +120,3 @@ class RecorderState:
             return artifact.facts
         with self.journal.lock:
             return facts_in(self.intake.detacher.detached(as_json(artifact.entity.payload)))
-
-
-@lru_cache(maxsize=1024)
-def default_role(step: str, policy: Policy) -> str:
-    """A step's role is its name, but being called `classifier` does not make it decide."""
-    by_accident = step != DECISION and folded(step) in map(folded, policy.roles.deciding)
-    return f"{step}_step" if by_accident else step

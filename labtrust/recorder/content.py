@@ -66,10 +66,11 @@ def as_json(value: object) -> Any:
 
 def checked_text(argument: str, text: T) -> T:
     """Refuse bad text at once. If it failed only at sealing, the whole case would be lost."""
-    if not isinstance(text, str | None):
-        raise RecordingError(f"`{argument}` must be text, found a {type(text).__name__}")
-    if not str(text).isascii():
-        as_json(text)
+    if text is not None:
+        if not isinstance(text, str):
+            raise RecordingError(f"`{argument}` must be text, found a {type(text).__name__}")
+        if not text.isascii():
+            as_json(text)
     return text
 
 
@@ -99,14 +100,12 @@ class Copier:
             raise RecordingError(cause)
         plain = self._plain
         if (named := named_values(value)) is not None:
-            copy = {
-                key if type(key) is str and key.isascii() else plain(_key(key), room): plain(
-                    item, room
-                )
-                for key, item in named
-            }
+            copy = {}
+            for key, item in named:
+                name = key if type(key) is str and key.isascii() else plain(_key(key), room)
+                copy[name] = item if type(item) is int else plain(item, room)
             return _without_lost_keys(copy, named)
-        if isinstance(value, list | tuple):
+        if isinstance(value, (list, tuple)):
             return [plain(item, room) for item in value]
         if isinstance(value, set | frozenset):
             return sorted((plain(item, room) for item in value), key=canonical_json)
@@ -155,7 +154,7 @@ def named_values(value: Any) -> Collection[tuple[object, object]] | None:
     """Names are kept wherever there are any, since fields are excluded and suppressed by name."""
     if type(value) is list:
         return None
-    if type(value) is dict or isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):
         return value.items()
     if isinstance(value, Handle):
         raise RecordingError("an Artifact is not content; give its `value`, or `use` it in a step")

@@ -12,7 +12,7 @@ import mmap
 import os
 import shutil
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from labtrust.errors import InputError
@@ -21,6 +21,7 @@ from labtrust.recorder.names import RecordingError
 
 SEALED_FIRST = "another recorder sealed this part first; resume the recording again"
 _MAPPED_FROM_BYTES = 256 * 1024
+_OPEN_AT_ONCE = 16
 _TAKEN = (errno.ENOTEMPTY, errno.EEXIST)
 
 
@@ -35,7 +36,7 @@ class FolderStore:
                 cause = "the folder holds a recording; use a new folder, or Recorder.resume"
                 raise RecordingError(f"{cause} to add to it", self.place)
 
-    def add(self, number: int, files: Mapping[str, bytes]) -> None:
+    def add(self, number: int, files: Mapping[str, bytes], _dates: object = None) -> None:
         """Adding the same part again does nothing, so a seal that was cut short can be repeated."""
         if os.path.lexists(self.place) or not self._create(files):
             name, graph = file_names(number)
@@ -170,12 +171,20 @@ def _write(folder: Path | str, files: Mapping[str, bytes]) -> None:
     folders = [folder, f"{folder}/{CONTENT_FOLDER}"] if len(files) > 2 else [folder]
     for made in folders:
         os.mkdir(made)
-    for name, data in files.items():
-        with open(f"{folder}/{name}", "xb", buffering=0) as file:
-            rest = memoryview(data)
-            while rest:
-                rest = rest[file.write(rest) :]
-            os.fsync(file)
+    waiting = list(files.items())
+    for start in range(0, len(waiting), _OPEN_AT_ONCE):
+        # Files that go to the disk together wait for it once.
+        with ExitStack() as opened:
+            written = []
+            for name, data in waiting[start : start + _OPEN_AT_ONCE]:
+                written.append(file := opened.enter_context(open(f"{folder}/{name}", "xb", 0)))
+                rest = memoryview(data)
+                while rest:
+                    rest = rest[file.write(rest) :]
+                if hasattr(os, "posix_fadvise"):  # on Linux this starts the write
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            for file in written:
+                os.fsync(file)
     for made in reversed(folders):
         _sync(made)
 

@@ -1,44 +1,38 @@
 """Turns what a step gives the recorder into what may be stored of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from labtrust.evidence.facts import Facts, as_userml, facts_in
-from labtrust.evidence.fields import Fields, fields_in, statements, without_detached
-from labtrust.evidence.format import ARTIFACT_KEY
+from labtrust.evidence.facts import as_userml, facts_in
+from labtrust.evidence.fields import Fields, fields_in, without_detached
+from labtrust.evidence.format import ARTIFACT_KEY, FIELD_HASHES
 from labtrust.evidence.sameness import is_commonplace, is_distinctive, wraps_one_value
+from labtrust.evidence.writer import line
 from labtrust.files import MAX_FILE_BYTES, MIB, canonical_json, digest
-from labtrust.rdf.terms import Term
 from labtrust.recorder.content import content_bytes
 from labtrust.recorder.journal import Entity, Journal
 from labtrust.recorder.names import RecordingError
+from labtrust.recorder.settings import Profile
 from labtrust.recorder.snapshots import Snapshot
 from labtrust.recorder.tokens import Detacher, Secret
 from labtrust.rules.evidence import folded
-from labtrust.rules.policy import Policy
 
 
 class Intake:
     """Callers hold the journal's lock."""
 
     def __init__(
-        self,
-        context_id: str,
-        policy: Policy,
-        layers: Mapping[str, str],
-        features: Sequence[str],
-        secret: Secret,
+        self, context_id: str, profile: Profile, features: Sequence[str], secret: Secret
     ) -> None:
-        self._types, self._identifiers = policy.artifact_types, policy.identifiers
-        self._layers, self._features, self._secret = layers, features, secret
-        self._context_id, self._verdicts = context_id, policy.verdicts
+        self._context_id, self._profile = context_id, profile
+        self._features, self._secret = features, secret
         self._salt = digest(context_id.encode())[:8]
-        self.detacher = Detacher(features, secret, context_id, self._identifiers, layers)
+        self.detacher = Detacher(features, secret, context_id, profile.identifiers, profile.layers)
         self._detached: list[tuple[Entity, str, int, Callable[[], None]]] = []
         """Each entity with stored content: its id and what was known then, and how to redo it."""
-        self._stated: dict[Fields, list[tuple[Term, Term]]] = {}
+        self._stated: dict[Fields, str] = {}
 
     def content(
         self,
@@ -50,15 +44,15 @@ class Intake:
         by_reviewer: bool = False,
     ) -> None:
         """Give an entity the hash and fields of a value and, if it is to be kept, its bytes."""
-        self.detacher.learn(snapshot.plain)
-        entity.fields = snapshot.fields(self._types)
+        if self._features:
+            self.detacher.learn(snapshot.plain)
+        entity.fields = snapshot.fields(self._profile.types)
         if fields is not None:
             entity.fields = Fields(entity.fields.names.union(fields), complete=True)
-        guessable = snapshot.is_lone or any(map(self._is_personal, entity.fields.names))
-        guessable &= not snapshot.is_raw
+        guessable = not snapshot.is_raw and (snapshot.is_lone or self._is_personal(entity.fields))
         if by_reviewer:  # many reviews end in one word, and none is a copy of another
             value = snapshot.value
-            guessable &= not (isinstance(value, str) and self._verdicts.kind_of(value))
+            guessable &= not (isinstance(value, str) and self._profile.verdicts.kind_of(value))
             outcome = value.read_bytes() if isinstance(value, Path) else value
             about = {"context_id": self._context_id, "artifact": entity.id}
             snapshot = Snapshot(about | {"outcome": outcome})
@@ -78,12 +72,12 @@ class Intake:
     def facts(self, entity: Entity, plain: Any, *, as_content: bool, keep: bool) -> None:
         """Give an entity its payload item. With `as_content`, that item is what is hashed."""
         is_item = "@model" in plain
-        item = plain if is_item else as_userml(Facts(plain), self._layers)
+        item = plain if is_item else as_userml(plain, self._profile.layers)
         said = facts_in(item) if is_item else plain
-        fields = fields_in(said, self._types)
+        fields = fields_in(said, self._profile.types)
         if self._features:
             self.detacher.learn(item)
-            fields = without_detached(fields, self._features, self._identifiers)
+            fields = without_detached(fields, self._features, self._profile.identifiers)
         entity.fields = fields if as_content else entity.fields.joined(fields)
         if as_content:
             entity.commonplace = all(map(is_commonplace, said.values()))
@@ -110,9 +104,9 @@ class Intake:
         if self._features:
             self._detached.append((entity, entity.id, self.detacher.known.version, store))
 
-    def _is_personal(self, field: str) -> bool:
-        named = self._identifiers.field_in(field) or self._types.is_sensitive(field)
-        return bool(named or (self._features and self.detacher.feature_of(field)))
+    def _is_personal(self, fields: Fields) -> bool:
+        suppressed = self._features and any(map(self.detacher.feature_of, fields.names))
+        return bool(suppressed) or self._profile.holds_personal(fields.names)
 
     def detached_id(self, id: str) -> str:
         prefix, dash, name = id.partition("-")
@@ -147,18 +141,21 @@ class Intake:
                 store()
         self._stated.clear()
 
-    def stated(self, fields: Fields) -> list[tuple[Term, Term]]:
+    def field_lines(self, fields: Fields) -> str:
         """What the graph says of these fields. The items of a batch mostly have the same ones."""
-        if fields not in self._stated:
+        if (lines := self._stated.get(fields)) is None:
             clean = fields
             if self.detacher.known.version:  # the hash of a key that is a name could be guessed
-                public = self._types.field_names
+                public = self._profile.types.field_names
                 names = (
                     it if folded(it) in public else self.detacher.text(it) for it in fields.names
                 )
                 clean = fields._replace(names=frozenset(names))
-            self._stated[fields] = list(statements(clean, self._types, self._salt, self._layers))
-        return self._stated[fields]
+            before, listing, after = self._profile.field_lines(clean)
+            hashes = listing.hashes(self._salt)
+            lines = before + (line(FIELD_HASHES, *hashes) if hashes else "") + after
+            self._stated[fields] = lines
+        return lines
 
 
 def _bounded(snapshot: Snapshot) -> bytes:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
@@ -133,7 +133,7 @@ class Journal:
 
     @property
     def lock(self) -> threading.RLock:
-        if self.is_forked:
+        if os.getpid() != self._process:
             raise RecordingError(
                 "this recorder belongs to the parent process, which would never see what a child "
                 "records; return the result and record it there, or make a recorder in the child"
@@ -213,6 +213,3 @@ class Journal:
             parents = {self._adopted.get(parent, parent): its for parent, its in inputs.items()}
             self._adopted[foreign].derived_from.update(parents)
         return self._adopted.get(entity, entity)
-
-    def outputs(self) -> Iterator[tuple[Activity, Entity]]:
-        return ((activity, output) for activity in self.activities for output in activity.outputs)

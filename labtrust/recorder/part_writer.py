@@ -39,10 +39,16 @@ class PartWriter:
     def describe(self) -> None:
         journal = self._journal
         by_agent: dict[str, list[Activity]] = {}
+        accesses: dict[Activity, list[str]] = {}
         for activity in journal.activities:
-            if not (activity.during and activity.during.fault):
-                by_agent.setdefault(activity.agent, []).append(activity)
-                self._activity(activity)
+            if review := activity.during:
+                if review.fault:
+                    continue
+                accesses.setdefault(review, []).append(activity.id)
+            by_agent.setdefault(activity.agent, []).append(activity)
+            self._activity(activity)
+        for review, ids in accesses.items():
+            self._graph.write(review.id, link_line(terms.INFORMED_BY, ids))
         for name, activities in by_agent.items():
             # A second role on an agent would apply to an earlier part's activities that have none.
             if not journal.earlier or journal.earlier.is_person(name) is None:
@@ -78,8 +84,6 @@ class PartWriter:
         if any(activity.used.values()):
             said += self._selections(activity.id, activity.used)
         self._graph.write(activity.id, said)
-        if activity.during:
-            self._graph.write(activity.during.id, link_line(terms.INFORMED_BY, [activity.id]))
 
     def _entity(self, entity: Entity) -> None:
         maker, parents = self._makers.get(entity), entity.derived_from
@@ -160,7 +164,7 @@ class PartWriter:
 
 
 def _entry(output: Entity, activity: Activity) -> dict[str, Any]:
-    entry = dict(
+    entry: dict[str, Any] = dict(
         _ENTRY,
         artifact_id=output.id,
         type=output.type,

@@ -7,8 +7,11 @@ from mmap import mmap
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from labtrust.evidence.envelope import Envelope, parse_envelopes
 from labtrust.evidence.format import ARTIFACT_KEY, CONTENT_FOLDER, file_names
+from labtrust.ledger.entries import Dates
 from labtrust.recorder.folder_store import FolderStore
 
 ENVELOPES, GRAPHS = "envelope*.json", "prov*.ttl"
@@ -16,8 +19,7 @@ ENVELOPES, GRAPHS = "envelope*.json", "prov*.ttl"
 Buffer = bytes | mmap
 
 _PAYLOAD, _REGISTRY = "semantic_payload", "artifacts_registry"
-_AFTER_HEADING = f',"{_PAYLOAD}":[\n'
-_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_BEFORE_PAYLOAD, _BEFORE_REGISTRY = f',"{_PAYLOAD}":[\n'.encode(), f'\n],"{_REGISTRY}":'.encode()
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,16 @@ class Part:
     turtle: bytes = field(repr=False)
     content: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     """What was to be kept, by its hash."""
+    dates: Dates | None = field(default=None, repr=False)
+    """They spare a ledger a search of the files."""
 
     def files(self) -> dict[str, bytes]:
         """Each file by its name in the case's folder."""
         envelope, graph = file_names(self.number)
-        kept = {f"{CONTENT_FOLDER}/{name}": content for name, content in self.content.items()}
-        return {envelope: self._envelope_file(), graph: self.turtle, **kept}
+        files = {envelope: self._envelope_file(), graph: self.turtle}
+        for name, content in self.content.items():
+            files[f"{CONTENT_FOLDER}/{name}"] = content
+        return files
 
     def write(self, folder: Path) -> None:
         FolderStore(folder).add(self.number, self.files())
@@ -45,22 +51,23 @@ class Part:
         A later part can then read what it needs, and not parse the rest.
         """
         heading = dict(self.envelope)
-        items = "\n,".join(map(_json, heading.pop(_PAYLOAD)))
-        registry = f'],"{_REGISTRY}":{_json(heading.pop(_REGISTRY))}'
-        return f"{_json(heading)[:-1]}{_AFTER_HEADING}{items}\n{registry}}}\n".encode()
+        items = b"\n,".join(map(to_json, heading.pop(_PAYLOAD)))
+        registry = to_json(heading.pop(_REGISTRY))
+        pieces = (to_json(heading)[:-1], _BEFORE_PAYLOAD, items, _BEFORE_REGISTRY, registry, b"}\n")
+        return b"".join(pieces)
 
 
 def heading_of(file: Buffer, name: str) -> list[Envelope]:
     """The envelopes of a file. If this release wrote it, their two long lists are left empty."""
     first_line = file[: file.find(b"\n") + 1]
-    if first_line.endswith(_AFTER_HEADING.encode()):
+    if first_line.endswith(_BEFORE_PAYLOAD):
         return parse_envelopes(first_line + b"]}", name)
     return parse_envelopes(file[:], name)
 
 
 def payload_line(file: Buffer, id: str) -> Any:
     """An artifact's payload item, if the file has it on a line of its own."""
-    ending = f"{_json(ARTIFACT_KEY)}:{_json(id)}}}\n".encode()
+    ending = to_json({ARTIFACT_KEY: id})[1:] + b"\n"
     if (at := file.find(ending)) < 0:
         return None
     return json.loads(file[file.rfind(b"\n", 0, at) + 1 : at + len(ending)].removeprefix(b","))

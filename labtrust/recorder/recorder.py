@@ -17,6 +17,7 @@ from labtrust.evidence.format import DETACHED, EXPOSED_EARLIER, EXPOSED_LABEL, E
 from labtrust.evidence.keys import Signer, did_of, secret_of
 from labtrust.evidence.writer import GraphWriter, hashed_fields, signed
 from labtrust.files import digest
+from labtrust.ledger.entries import Dates
 from labtrust.ledger.store import Ledger
 from labtrust.rdf import terms
 from labtrust.recorder import settings
@@ -38,6 +39,7 @@ from labtrust.recorder.tokens import Secret
 from labtrust.rules.policy import Policy
 
 T = TypeVar("T")
+_now = partial(datetime.now, UTC)
 REVIEWER_ROLE = "human_oversight"
 
 
@@ -69,21 +71,14 @@ class Recorder:
         self._store = None if folder is None else _store(folder, case, self._key)
         if self._store and (context_id or not isinstance(folder, Ledger)):
             self._store.require_unused()
-        policy = settings.policy(policy)
         checked_text("scope", scope)
-        producer = checked_agent(producer or self._signer or did_of(self._key.public))
-        self._heading = settings.heading(policy, scope, risk_level.lower(), forwarding, producer)
+        producer = producer or self._signer or did_of(self._key.public)
+        profile = settings.profile(settings.policy(policy), scope, risk_level, forwarding, producer)
+        self._heading = profile.heading
         self._privacy = settings.suppressing(privacy, suppress)
         secret = Secret(token_key, partial(secret_of, self._key, b"labtrust token key"))
-        layers = settings.layers(policy, scope)
-        self._intake = Intake(case, policy, layers, self._privacy["feature_suppression"], secret)
-        self._recording = RecorderState(
-            case,
-            now=clock.now if clock else _now,
-            semantic=self._heading["compliance"]["forwarding_policy"] == "semantic_forward",
-            policy=policy,
-            intake=self._intake,
-        )
+        self._intake = Intake(case, profile, self._privacy["feature_suppression"], secret)
+        self._recording = RecorderState(case, clock.now if clock else _now, profile, self._intake)
         self._journal = self._recording.journal
         self._number, self._continues = 1, ""
         self._part: Part | None = None
@@ -274,17 +269,23 @@ class Recorder:
             if self._continues:
                 graph.add(graph.record, terms.CONTINUES, terms.literal(self._continues))
             detached = self._detach(graph)
-            writer = PartWriter(journal, graph, now, self._intake.stated)
+            writer = PartWriter(journal, graph, now, self._intake.field_lines)
             writer.describe()
-            filled: dict[str, Any] = {"context_id": self.context_id, "created_at": now.isoformat()}
-            filled["compliance"] = dict(self._heading["compliance"])  # other recorders share it
-            filled |= {"privacy": self._privacy, **writer.lists(), **detached}
+            fields = {
+                **self._heading,
+                "context_id": self.context_id,
+                "created_at": now.isoformat(),
+                "compliance": dict(self._heading["compliance"]),  # other recorders share it
+                "privacy": self._privacy,
+                **writer.lists(),
+                **detached,
+            }
             kept = {
                 it.content_hash or "": it.kept for it in journal.entities if it.kept is not None
             }
         turtle = graph.turtle()
-        envelope = hashed_fields(self._heading | filled, turtle)
-        return Part(self._number, signed(envelope, self._key, self._signer), turtle, kept)
+        envelope = signed(hashed_fields(fields, turtle), self._key, self._signer)
+        return Part(self._number, envelope, turtle, kept, Dates.of(writer.times, now))
 
     def _detach(self, graph: GraphWriter) -> dict[str, Any]:
         """Replace the known values in all that is stored. It returns the envelope's changes."""
@@ -319,7 +320,7 @@ class Recorder:
             if self._part is None or self._drafted_after != journal.changes:
                 self._part, self._drafted_after = self.draft(), journal.changes
             if self._store and not journal.sealed:
-                self._store.add(self._number, self._part.files())
+                self._store.add(self._number, self._part.files(), self._part.dates)
             journal.sealed = True
             return self._part
 
@@ -336,7 +337,3 @@ class Recorder:
 
 def _store(where: Folder | Ledger, case: str, key: Signer) -> Store:
     return LedgerStore(where, case, key) if isinstance(where, Ledger) else folder_store(where)
-
-
-def _now() -> datetime:
-    return datetime.now(UTC)

@@ -9,8 +9,13 @@ from typing import Any, Literal, get_args
 from labtrust.errors import unknown
 from labtrust.evidence.envelope import UNSPECIFIED, Body, Compliance, Privacy
 from labtrust.evidence.facts import layers_of
+from labtrust.evidence.fields import FieldListing, Fields
 from labtrust.evidence.keys import KEY_VARIABLE, Signer, find_signer
-from labtrust.recorder.names import RecordingError
+from labtrust.evidence.vocabulary import FIELD, FIELDS_RECORDED
+from labtrust.evidence.writer import line, word_line
+from labtrust.recorder.journal import DECISION
+from labtrust.recorder.names import RecordingError, checked_agent
+from labtrust.rules.evidence import folded
 from labtrust.rules.policy import Policy
 
 Forwarding = Literal["semantic_forward", "raw_forward"]
@@ -39,18 +44,44 @@ def _read_policy(overlay: Path | None) -> Policy:
     return Policy(overlay)
 
 
-@lru_cache(maxsize=64)
-def layers(policy: Policy, scope: str) -> dict[str, str]:
-    return layers_of(scope, policy.vocabularies)
+class Profile:
+    """What all of a service's cases share. It is worked out once, and not for each recorder."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        scope: str,
+        risk_level: str,
+        forwarding: Forwarding | None,
+        producer: str,
+    ) -> None:
+        stated = _compliance(policy, risk_level.lower(), forwarding)
+        body = Body(producer=checked_agent(producer), scope=scope, compliance=stated)
+        self.heading = body.model_dump(exclude_none=True)
+        """The envelope's fields, before a case fills in its own."""
+        self.semantic = stated.forwarding_policy == "semantic_forward"
+        self.types, self.identifiers = policy.artifact_types, policy.identifiers
+        self.verdicts = policy.verdicts
+        self.layers = layers_of(scope, policy.vocabularies)
+        self._deciding = set(map(folded, policy.roles.deciding))
+        self.field_lines = lru_cache(maxsize=256)(self._field_lines)
+        self.holds_personal = lru_cache(maxsize=256)(self._holds_personal)
+
+    def default_role(self, step: str) -> str:
+        """A step's role is its name, but being called `classifier` does not make it decide."""
+        return f"{step}_step" if step != DECISION and folded(step) in self._deciding else step
+
+    def _field_lines(self, fields: Fields) -> tuple[str, FieldListing, str]:
+        """The lines of a graph before and after the hashed names, which differ in each case."""
+        listing = FieldListing(fields, self.types, self.layers)
+        before = line(FIELD, *listing.clear) if listing.clear else ""
+        return before, listing, word_line(FIELDS_RECORDED, True) if listing.complete else ""
+
+    def _holds_personal(self, names: frozenset[str]) -> bool:
+        return any(self.identifiers.field_in(it) or self.types.is_sensitive(it) for it in names)
 
 
-@lru_cache(maxsize=64)
-def heading(
-    policy: Policy, scope: str, risk_level: str, forwarding: Forwarding | None, producer: str
-) -> dict[str, Any]:
-    """The fields of an envelope that a service's cases all share."""
-    stated = _compliance(policy, risk_level, forwarding)
-    return Body(producer=producer, scope=scope, compliance=stated).model_dump(exclude_none=True)
+profile = lru_cache(maxsize=64)(Profile)
 
 
 def _compliance(policy: Policy, risk_level: str, forwarding: Forwarding | None) -> Compliance:

@@ -12,6 +12,8 @@ from labtrust.recorder.content import BYTES, Copier, as_json, content_bytes, con
 from labtrust.rules.evidence import ArtifactTypes
 
 MAX_SHORT_TEXT = 64
+_RAW, _TEXT_OR_BYTES = (Path, *BYTES), (str, *BYTES)
+_IMMUTABLE = (str, bytes, int, float, type(None))
 
 
 class Snapshot:
@@ -19,14 +21,14 @@ class Snapshot:
 
     def __init__(self, value: object) -> None:
         self.value = value
-        self.is_raw = isinstance(value, (Path, *BYTES))
+        self.is_raw = isinstance(value, _RAW)
         """Whether it is bytes or a file, whose hash is never keyed."""
         self._copier = Copier()
         self.data: bytes | None = None
         """The bytes that are hashed. A file's are not held."""
         self.plain: Any = None
         """As plain JSON. For text and bytes, it is the JSON that they hold, or else the text."""
-        if isinstance(value, (str, *BYTES)):
+        if isinstance(value, _TEXT_OR_BYTES):
             self.data = content_bytes(value)
             self.plain = _read(value if isinstance(value, str) else self.data)
         elif not isinstance(value, Path):
@@ -43,7 +45,7 @@ class Snapshot:
     @property
     def is_lone(self) -> bool:
         """Whether it is one short value, which could be found by hashing guesses."""
-        if self.is_raw or self.plain in (None, "") or isinstance(self.plain, dict | list):
+        if self.is_raw or isinstance(self.plain, (dict, list)) or self.plain in (None, ""):
             return False
         return len(str(self.plain)) <= MAX_SHORT_TEXT
 
@@ -65,7 +67,7 @@ class Watch:
 
     def changed(self) -> bool:
         value = self.value
-        if isinstance(value, str | bytes | int | float | None):
+        if isinstance(value, _IMMUTABLE):
             return False
         if isinstance(value, Path) and not value.exists():
             return False  # nothing else can be read from it

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from labtrust.evidence.facts import states_itself
 from labtrust.evidence.fields import Fields
-from labtrust.recorder.artifacts import Artifact, RecorderState, Reference, default_role
+from labtrust.recorder.artifacts import Artifact, RecorderState, Reference
 from labtrust.recorder.content import as_json, checked_text
 from labtrust.recorder.journal import ACTIVITY, OUTPUT, SOURCE, Activity, Entity
 from labtrust.recorder.names import RecordingError, checked_agent, checked_name
@@ -37,19 +37,20 @@ class _Block:
         acts: bool | None = None,
         by_person: bool = False,
     ) -> None:
-        _check_times(start, end, latest=end or recording.now())
+        if start is not None or end is not None:
+            _check_times(start, end, latest=None if end else recording.now())
         if self._human and end and end > datetime.now(UTC) + CLOCK_TOLERANCE:
             cause = f"the review ends at {end.isoformat()}, which is still to come"
             raise RecordingError(f"{cause}; record a review when it is over")
-        if not isinstance(acts, bool | None):
+        if acts is not None and not isinstance(acts, bool):
             raise RecordingError(f"`acts` must be True or False, found a {type(acts).__name__}")
         self._acts, self._by_person = acts, by_person or self._human
         self._recording = recording
         self._journal = recording.journal
         self._name = checked_name(name)
-        self._uses = [recording.artifact(reference) for reference in uses]
+        self._uses = list(map(recording.artifact, uses))
         self._agent = checked_agent(f"did:labtrust:{name}-agent" if agent is None else agent)
-        self._role = checked_text("role", role) or default_role(name, recording.policy)
+        self._role = checked_text("role", role) or recording.profile.default_role(name)
         self._model, self._start, self._end = checked_text("model", model), start, end
         self._activity: Activity | None = None
 
@@ -127,9 +128,8 @@ class _Block:
         `supports` names the decision that this rationale or score goes with. `fields` names the
         columns of a value in which the recorder cannot see them.
         """
-        return self._output(
-            value, facts, name, type, keep, self._verdict_in(value), supports, fields
-        )
+        verdict = self._verdict_in(value)
+        return self._output(value, facts, name, type, keep, verdict, supports, fields)
 
     def _output(
         self,
@@ -143,9 +143,7 @@ class _Block:
         fields: Sequence[str] | None = None,
     ) -> Artifact[T]:
         recording, journal, intake = self._recording, self._journal, self._recording.intake
-        with journal.lock:
-            self._running()
-        id, kind = OUTPUT + checked_name(name or self._name), checked_text("type", type)
+        id, kind = OUTPUT + (checked_name(name) if name else self._name), checked_text("type", type)
         supported = None if supports is None else recording.artifact(supports)
         declared = None if fields is None else checked_fields(fields)
         if facts and not isinstance(facts, Mapping):
@@ -191,14 +189,14 @@ class Step(_Block):
             self._use(artifact)
             return self._forwarded(artifact)
         part = selected(self._forwarded(artifact), checked_fields(fields))
-        self._use(artifact, fields_of(part, self._recording.policy.artifact_types))
+        self._use(artifact, fields_of(part, self._recording.profile.types))
         return part
 
     def _forwarded(self, artifact: Artifact[Any]) -> Any:
         entity = artifact.entity
         if entity.payload is not None and states_itself(artifact.value):
             return self._recording.facts_of(artifact)
-        semantic = self._recording.semantic or artifact.recording.semantic
+        semantic = self._recording.profile.semantic or artifact.recording.profile.semantic
         if artifact.id.startswith(SOURCE) or not semantic:
             artifact.require_unchanged()
             return artifact.value
@@ -230,7 +228,8 @@ class Review(_Block):
         with self._journal.lock:
             review = self._running()
             now = max(self._recording.now(), review.start)
-            _check_times(start, end, earliest=review.start, latest=self._end or now)
+            if start is not None or end is not None:
+                _check_times(start, end, earliest=review.start, latest=self._end or now)
             entity = self._use(artifact)
             if start is None and self._end:
                 return artifact.value  # the review is over, and nobody said when this happened
@@ -262,7 +261,7 @@ class Review(_Block):
         return self._output(value, facts, name, type, keep, "overridden")
 
     def _verdict_in(self, value: object) -> VerdictKind | None:
-        return self._recording.policy.verdicts.kind_of(value) if isinstance(value, str) else None
+        return self._recording.profile.verdicts.kind_of(value) if isinstance(value, str) else None
 
     def _ended(self, end: datetime) -> None:
         if self._access and not self._access.end:
@@ -274,19 +273,16 @@ def _check_times(
     end: datetime | None,
     *,
     earliest: datetime | None = None,
-    latest: datetime,
+    latest: datetime | None,
 ) -> None:
     if start is None:
-        if end is not None:
-            raise RecordingError("an `end` needs its `start`")
-        return
+        raise RecordingError("an `end` needs its `start`")
     for name, time in (("start", start), ("end", end or start)):
         if not isinstance(time, datetime) or time.utcoffset() is None:
             raise RecordingError(f"`{name}` must be a datetime with a time zone, found {time!r}")
-    # Two times of one zone compare by the wall clock, which repeats an hour every autumn.
-    times = [time for time in (earliest, start, end, latest) if time]
-    for before, after in pairwise(times):
-        if before.timestamp() > after.timestamp():
+    for before, after in pairwise(filter(None, (earliest, start, end, latest))):
+        # Two times of one zone compare by the wall clock, which repeats an hour every autumn.
+        if before.astimezone(UTC) > after.astimezone(UTC):
             raise RecordingError(
                 f"times are out of order: {before.isoformat()} is after {after.isoformat()}"
             )

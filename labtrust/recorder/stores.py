@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from labtrust.evidence.keys import Signer
+from labtrust.ledger.entries import Dates
 from labtrust.ledger.errors import PartTakenError
 from labtrust.ledger.store import Ledger
 from labtrust.recorder.folder_store import FolderStore
@@ -26,7 +27,7 @@ class Store(Protocol):
 
     def require_unused(self) -> None: ...
 
-    def add(self, number: int, files: Mapping[str, bytes]) -> None:
+    def add(self, number: int, files: Mapping[str, bytes], dates: Dates | None, /) -> None:
         """Store a part durably, unless another has its number. Adding it again is harmless."""
 
     def count(self) -> int:
@@ -37,8 +38,11 @@ class Store(Protocol):
 
 class LedgerStore:
     def __init__(self, ledger: Ledger, case: str, signer: Signer) -> None:
-        self.place = f"{ledger!r}, case {case}"
         self._ledger, self._case, self._signer = ledger, case, signer
+
+    @property
+    def place(self) -> str:
+        return f"{self._ledger!r}, case {self._case}"
 
     def require_unused(self) -> None:
         try:
@@ -46,9 +50,9 @@ class LedgerStore:
         except PartTakenError as error:
             raise RecordingError(error.cause, error.file) from None
 
-    def add(self, number: int, files: Mapping[str, bytes]) -> None:
+    def add(self, number: int, files: Mapping[str, bytes], dates: Dates | None) -> None:
         try:
-            self._ledger.append(self._case, number, files, self._signer)
+            self._ledger.append(self._case, number, files, self._signer, dates)
         except PartTakenError as error:
             raise RecordingError(f"{error.cause}; resume the recording again", error.file) from None
 

@@ -123,6 +123,27 @@ def test_a_snapshot_does_not_move_or_block_writers(project, monkeypatch):
     snapshot.close()
 
 
+@only("sqlite")
+@pytest.mark.parametrize("stays", [False, True])
+def test_a_reader_who_may_not_write_is_not_misled_by_a_writer_that_starts(
+    project, monkeypatch, stays
+):
+    for number in range(40):
+        project.ledger.append(f"c{number}", 1, {"prov.ttl": os.urandom(900)}, KEY)
+    project.ledger.close()
+    monkeypatch.setattr(database.os, "access", lambda *_: False)
+    snapshot = LedgerSnapshot(project.address)
+    assert [file.name for file in Path().glob("evidence.db*")] == ["evidence.db"]
+    for number in range(40, 200):
+        project.ledger.append(f"c{number}", 1, {"prov.ttl": os.urandom(900)}, KEY)
+    project.sql("VACUUM")  # so that no page is where the reader last saw it
+    project.sql("PRAGMA wal_checkpoint") if stays else project.ledger.close()
+    assert [row[0] for rows in snapshot.blocks() for row in rows] == list(range(1, 41))
+    assert len(snapshot.contents(snapshot.between(1, 40))) == 40
+    assert (snapshot.forked_cases(), snapshot.entries_of("c99")) == ([], [])
+    snapshot.close()
+
+
 @only("postgresql")
 def test_each_role_needs_only_its_own_rights_and_no_file_gets_the_password(project, monkeypatch):
     project.fill(1)
