@@ -15,7 +15,7 @@ from labtrust.checks.base import Check, CheckType, Conclusion, Examination, Opti
 from labtrust.checks.decision_options import DecisionOptions
 from labtrust.checks.population.members import population
 from labtrust.checks.population.options import CODES, undated_doubts
-from labtrust.checks.population.plain_rows import plain_row
+from labtrust.checks.population.plain_rows import plain_row, spell_outcomes_alike
 from labtrust.decisions.detection import Named
 from labtrust.errors import InputError, unknown
 from labtrust.evidence.bundle import Bundle
@@ -73,8 +73,9 @@ class FunctionCheck(Check[Options, SummaryT]):
         measures: list[Measure] = []
         try:
             result = type(self).function(**given)
-            single = isinstance(result, str | Mapping) or not isinstance(result, Iterable)
-            for reported in [result] if single else result:
+            # A data frame would give the names of its columns, and a mapping its keys.
+            whole = isinstance(result, str | Mapping) or hasattr(result, "columns")
+            for reported in result if isinstance(result, Iterable) and not whole else [result]:
                 if isinstance(reported, Measure):
                     measures.append(_plain_measure(reported))
                 else:
@@ -86,10 +87,18 @@ class FunctionCheck(Check[Options, SummaryT]):
             findings.append(Finding("assertion_failed", f"{own} ({_raised_at(failed)})"))
         except _NotANumberError as error:
             findings.append(Finding("check_crashed", str(error), outcome="error"))
-        except Exception as error:  # noqa: BLE001 - a user's code may raise anything
-            cause = f"the check raised {type(error).__name__} ({_raised_at(error)})"
-            findings.append(Finding("check_crashed", cause, outcome="error"))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # noqa: BLE001 - `sys.exit(0)` must not turn the gate green
+            findings.append(self._of_exception(error))
         return findings, measures
+
+    def _of_exception(self, error: BaseException) -> Finding:
+        pytest = sys.modules.get("pytest")
+        if pytest and isinstance(error, pytest.fail.Exception):
+            return Finding("assertion_failed", f"{error} ({_raised_at(error)})")
+        cause = f"the check raised {type(error).__name__} ({_raised_at(error)})"
+        return Finding("check_crashed", cause, outcome="error")
 
     def _as_findings(self, reported: object) -> list[Finding]:
         # If NumPy has not been imported, this is none of its values.
@@ -164,6 +173,7 @@ class DecisionsFunction(FunctionCheck[PlainRows]):
         self, summaries: Mapping[str, PlainRows], outside: Mapping[str, PlainRows]
     ) -> Conclusion:
         rows = [row for summary in summaries.values() for row in summary.rows]
+        spell_outcomes_alike(rows)
         shown = f"no finding in {counted(len(rows), 'decision')}"
         findings, measures = self._call({"decisions": rows}) if rows else ([], [])
         undated = sum(summary.undated for summary in summaries.values())
@@ -193,7 +203,7 @@ def _plain_measure(measure: Measure) -> Measure:
     )
 
 
-def _raised_at(error: Exception) -> str:
+def _raised_at(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = frames[min(1, len(frames) - 1)]
     return f"{own.name}, line {own.lineno}"

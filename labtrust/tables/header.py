@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import lru_cache
 from typing import NamedTuple
 
 MAX_TITLE_ROWS = 50
@@ -20,10 +22,18 @@ class FileRow(NamedTuple):
         return sum(1 for cell in self.cells if cell.strip())
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """A column's name without its letter case, padding, and choice of space, `_` or `-`."""
     plain = unicodedata.normalize("NFKC", name).replace("\ufeff", "").replace("\u200b", "")
     return re.sub(r"[\s_-]+", "_", plain.strip().casefold())
+
+
+@lru_cache(maxsize=256)
+def nearest_column(name: str, columns: tuple[str, ...]) -> str | None:
+    by_key = {column_key(column): column for column in reversed(columns)}
+    near = get_close_matches(column_key(name), by_key, n=1, cutoff=0.5)
+    return by_key[near[0]] if near else None
 
 
 def named_in(line: FileRow, wanted: Sequence[str]) -> int:

@@ -3,12 +3,11 @@
 import csv
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 
 from labtrust.errors import InputError
 from labtrust.files import MIB
 from labtrust.tables.database import ScratchDatabase, quoted
-from labtrust.tables.header import FileRow, column_key
+from labtrust.tables.header import FileRow, column_key, nearest_column
 from labtrust.wording import printable
 
 MAX_COLUMNS = 16_384
@@ -61,10 +60,9 @@ class TableReader(ABC):
         if (found := self.find(column)) is not None:
             return found
         # Only a near name is shown. In a file with no header, the "names" are someone's values.
-        near = get_close_matches(column_key(column), self._positions, n=1, cutoff=0.5)
         hint = "the header is the first row below any title"
-        if near:
-            hint = f"did you mean {printable(self.columns[self._positions[near[0]][0]], 60)!r}?"
+        if near := nearest_column(column, tuple(self.columns)):
+            hint = f"did you mean {printable(near, 60)!r}?"
         raise InputError(f"no column is named {column!r}; {hint}", self.name, self.header_line)
 
     def may_hold_objects(self) -> Sequence[int]:

@@ -1,4 +1,5 @@
 import json
+import sys
 from datetime import UTC, datetime
 from importlib.metadata import EntryPoint, EntryPoints
 from pathlib import Path
@@ -73,6 +74,10 @@ def bare_assert(envelopes):
         (lambda envelopes: {}, "error"),
         (lambda envelopes: envelopes[0]["nothing"], "error"),
         (lambda: None, "unproven"),
+        (lambda envelopes: sys.exit(0), "error"),
+        (lambda envelopes: pytest.fail("too vague"), "fail"),
+        (lambda envelopes: pytest.skip("later"), "error"),
+        (lambda envelopes: pytest.importorskip("pyarrow").table({}), "error"),
     ],
 )
 def test_what_a_function_returns_decides_the_outcome(function, outcome):
@@ -130,6 +135,16 @@ def test_decisions_are_given_once_as_plain_rows():
         "groups": {"id": "007", "sex": "F"},
     }
     assert (second["verdict"], second["final_outcome"], second["at"]) == (None, "approve", None)
+
+
+def test_each_outcome_is_given_in_one_spelling():
+    given = []
+    check(name="mine")(lambda decisions: given.extend(decisions))
+    words = ["DECLINED", "decline", "Approve", "decline"]
+    rows = [{"id": n, "outcome": word} for n, word in enumerate(words)]
+    audit_spec(write_spec({"mine": {}}, decisions=rows))
+    for key in ("outcome", "final_outcome"):
+        assert [row[key] for row in given] == ["decline", "decline", "Approve", "decline"]
 
 
 def test_a_function_is_not_called_without_decisions():

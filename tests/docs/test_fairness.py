@@ -1,4 +1,4 @@
-"""docs/fairness.md and docs/custom-checks.md, followed with the tables of `builtin:credit`."""
+"""docs/fairness.md and docs/custom-checks.md, followed as they are written."""
 
 import re
 import shutil
@@ -17,12 +17,11 @@ def follow(name):
     page = (CHECKOUT / "docs" / name).read_text()
     for file, text in re.findall(r"```\w+\n# (\S+)\n(.*?)```", page, re.DOTALL):
         Path(file).write_text(text)
-    for table in (CHECKOUT / "scenarios/inputs/credit").glob("*.csv"):
-        shutil.copy(table, ".")
     return page, labtrust.validate("loans.yaml").scenarios[0].checks
 
 
 def test_the_example_passes_with_the_measures_that_the_page_lists():
+    shutil.copytree(CHECKOUT / "scenarios/inputs/credit", ".", dirs_exist_ok=True)
     page, checks = follow("fairness.md")
     assert [check.outcome for check in checks.values()] == ["pass", "pass"]
     names = {measure.name for check in checks.values() for measure in check.measures}
@@ -33,8 +32,9 @@ def test_the_example_passes_with_the_measures_that_the_page_lists():
 def test_the_custom_checks_work(monkeypatch):
     monkeypatch.setattr(registry, "_registered", {})
     page, checks = follow("custom-checks.md")
-    assert checks["few_refusals"].message == "43% are refused; expected at most 40%"
-    assert checks["few_refusals"].measures[0].value == pytest.approx(260 / 600)
+    assert checks["few_refusals"].message == "67% are refused; expected at most 40%"
+    assert checks["few_refusals"].message in page
+    assert checks["few_refusals"].measures[0].value == pytest.approx(2 / 3)
     assert codes(run_check("has_model_card", World())) == {"no_model_card"}
     rows = []
     labtrust.check(name="keys")(lambda decisions: rows.extend(decisions))

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
-from functools import lru_cache
 from typing import NamedTuple
 
 from labtrust.checks.base import Check, Conclusion, Context, Examination
@@ -17,7 +15,7 @@ from labtrust.checks.population.options import MOST_UNKNOWN, undated_doubts
 from labtrust.checks.population.window import PeriodWindow
 from labtrust.evidence.bundle import Bundle
 from labtrust.sources.tables.cases import outcome_key
-from labtrust.tables.header import column_key
+from labtrust.tables.header import nearest_column
 from labtrust.wording import counted, printable, some_of
 
 
@@ -213,14 +211,7 @@ def _near_names(member: CountedDecision, wanted: Sequence[str]) -> dict[str, str
     if not (lacking := [name for name in wanted if member.value(name) is None]):
         return {}
     names = (*member.groups, *member.columns, *member.row.facts)
-    return {name: near for name in lacking if (near := _nearest(name, names))}
-
-
-@lru_cache(maxsize=256)
-def _nearest(name: str, names: tuple[str, ...]) -> str | None:
-    by_key = {column_key(it): it for it in names}
-    near = get_close_matches(column_key(name), by_key, n=1, cutoff=0.5)
-    return by_key[near[0]] if near else None
+    return {name: near for name in lacking if (near := nearest_column(name, names))}
 
 
 def _absence(name: str, near: str | None) -> str:

@@ -1,5 +1,7 @@
 """A decision as a user's own check gets it: a dict of Python's own types."""
 
+from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,6 +10,7 @@ from labtrust.checks.population.members import CountedDecision, time_limits
 from labtrust.decisions.review_time import counted_time
 from labtrust.decisions.rows import DecisionRow, Effort
 from labtrust.decisions.times import as_datetime
+from labtrust.sources.tables.cases import outcome_key
 
 
 def plain_row(bundle: str, member: CountedDecision, context: Context) -> dict[str, Any]:
@@ -30,6 +33,17 @@ def plain_row(bundle: str, member: CountedDecision, context: Context) -> dict[st
         "groups": dict(member.groups),
         "columns": dict(member.columns),
     }
+
+
+def spell_outcomes_alike(rows: Sequence[dict[str, Any]]) -> None:
+    """Each outcome gets the AI's commonest spelling, or `== "decline"` would miss "Declined"."""
+    spellings: dict[str, str] = {}
+    for key in ("outcome", "final_outcome"):
+        counts = Counter(row[key] for row in rows if row[key])
+        for written in sorted(counts, key=lambda it: (-counts[it], not it.islower(), it)):
+            spellings.setdefault(outcome_key(written), written)
+        for row in rows:
+            row[key] = row[key] and spellings[outcome_key(row[key])]
 
 
 def _review(row: DecisionRow, effort: Effort, context: Context) -> dict[str, Any]:

@@ -30,7 +30,8 @@ class Cells(Mapping[str, str]):
     def __getitem__(self, name: str) -> str:
         position = self._positions.get(name)
         if position is None:
-            keyed = (at for its, at in self._positions.items() if _key(its) == _key(name))
+            key = column_key(name)
+            keyed = (at for its, at in self._positions.items() if column_key(its) == key)
             position = next(keyed, None)
         if position is None or (cell := self._cells[position]) is None:
             raise KeyError(name)
@@ -41,9 +42,6 @@ class Cells(Mapping[str, str]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
-
-
-_key = lru_cache(maxsize=4096)(column_key)
 
 
 class ReviewRow(NamedTuple):
