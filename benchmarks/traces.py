@@ -3,14 +3,25 @@
 import json
 import random
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import LABTRUST, PYTHON, Row, measure
+from benchmarks.measure import LABTRUST, PYTEST, PYTHON, Row, measure
 
-CASES = 10_000
+CASES, FEW_CASES = 10_000, 10
 TARGET = 5
+ROUNDS = 3
+WAYS = {
+    "the command": [LABTRUST, "validate", "spec.yaml", "--jobs", "1"],
+    "pytest": [PYTEST, "-p", "labtrust", "--labtrust-spec=spec.yaml", "--labtrust-jobs=1"],
+    "the library": [
+        PYTHON,
+        "-c",
+        "import labtrust; assert labtrust.validate('spec.yaml', jobs=1).overall_passed",
+    ],
+}
+ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 SPEC = """scenario: loans
 evidence:
   traces: {files: traces.jsonl, actions: send_letter, types: {lookup_demographics: demographic}}
@@ -18,6 +29,8 @@ checks:
   temporal_oversight: {require: [approval]}
   negative_proof:
 """
+VARIED_SPEC = SPEC.replace("actions:", "reviewer: user.id, actions:")
+LOOKUPS = ["get_credit", "get_income", "get_debts", "get_policy", "get_savings", "get_history"]
 BASELINE = """
 import json
 read = 0
@@ -120,29 +133,99 @@ def _pairs(values: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def write_traces(folder: Path, cases: int) -> None:
+def _conversation(number: int, chance: random.Random) -> Iterator[list[dict[str, Any]]]:
+    """The `gen_ai.*` spans of an agent that picks its own tools, so that few cases are alike."""
+    now, session = (1_780_000_000 + 60 * number) * 10**9, f"APP-{number:07d}"
+    messages = [{"role": "user", "parts": [{"type": "text", "content": f"Process {session}."}]}]
+    spans: list[dict[str, Any]] = []
+
+    def span(operation: str, known: dict[str, Any]) -> dict[str, Any]:
+        nonlocal now
+        now += 10**8
+        known |= {"gen_ai.operation.name": operation, "gen_ai.conversation.id": session}
+        spans.append(
+            {
+                "traceId": spans[0]["traceId"] if spans else chance.randbytes(16).hex(),
+                "spanId": chance.randbytes(8).hex(),
+                "parentSpanId": spans[0]["spanId"] if spans else "",
+                "name": operation,
+                "startTimeUnixNano": str(now),
+                "attributes": _pairs(known),
+            }
+        )
+        spans[0]["endTimeUnixNano"] = spans[-1]["endTimeUnixNano"] = str(now + 10**7)
+        return spans[-1]
+
+    span("invoke_agent", {})
+    for tool in [*chance.sample(LOOKUPS, chance.randint(1, 4)), "send_letter"]:
+        call = {"id": chance.randbytes(6).hex(), "name": tool, "arguments": {"id": session}}
+        reply = [{"role": "assistant", "parts": [{"type": "tool_call", **call}]}]
+        said = {"gen_ai.input.messages": messages, "gen_ai.output.messages": reply}
+        instructions = [{"type": "text", "content": POLICY * 4}]
+        span("chat", said | {"gen_ai.system_instructions": instructions})
+        if tool == "send_letter":
+            yield spans[::-1]
+            spans = []
+            span("invoke_agent", {"user.id": f"officer-{chance.randrange(40)}"})
+        result = {"reference": f"R-{chance.randrange(10**8)}", tool[4:]: chance.randrange(999)}
+        named = {"gen_ai.tool.name": tool, "gen_ai.tool.call.id": call["id"]}
+        shown = {"gen_ai.tool.call.arguments": call["arguments"], "gen_ai.tool.call.result": result}
+        ran = span("execute_tool", named | shown)
+        answer = {"type": "tool_call_response", "id": call["id"], "result": result}
+        messages += [*reply, {"role": "user", "parts": [answer]}]
+    approved = [
+        *_pairs(named),
+        {"key": "pydantic_ai.approval.approved", "value": {"boolValue": True}},
+    ]
+    ran["events"] = [{"name": "pydantic_ai.approval.decision", "attributes": approved}]
+    yield spans[::-1]
+
+
+def write_traces(folder: Path, cases: int, varied: bool = False) -> None:
     chance = random.Random(0)
-    (folder / "spec.yaml").write_text(SPEC)
+    (folder / "spec.yaml").write_text(VARIED_SPEC if varied else SPEC)
     with (folder / "traces.jsonl").open("w") as file:
         for number in range(cases):
-            for spans in _Case(number, chance).requests():
+            for spans in (
+                _conversation(number, chance) if varied else _Case(number, chance).requests()
+            ):
                 request = {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}
                 print(json.dumps(request, separators=(",", ":")), file=file)
 
 
-def rows(cases: str = str(CASES)) -> Iterator[Row]:
+def _rows(work: str, folder: Path, ways: Iterable[str], target: int | None = None) -> Iterator[Row]:
+    """Each way takes turns with the baseline, and the best of each counts."""
+    megabytes = (folder / "traces.jsonl").stat().st_size / 1e6
+    for way in ways:
+        commands = WAYS[way], [PYTHON, "-c", BASELINE]
+        rounds = [[measure(it, folder, env=ENVIRONMENT) for it in commands] for _ in range(ROUNDS)]
+        ours, baseline = (min(costs, key=lambda it: it.cpu) for costs in zip(*rounds, strict=True))
+        ratio = ours.cpu / baseline.cpu
+        yield Row(
+            f"{work}, {megabytes:.0f} MB, through {way}",
+            str(ours),
+            f"reading every attribute with `json`: {baseline}",
+            f"{ratio:.1f} times its cost",
+            f"at most {target} times" if target else "",
+            ratio <= target if target else None,
+        )
+
+
+def rows(size: str = str(CASES)) -> Iterator[Row]:
+    cases = int(size)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_traces(folder, int(cases))
-        megabytes = (folder / "traces.jsonl").stat().st_size / 1e6
-        ours = measure([LABTRUST, "validate", "spec.yaml", "--jobs", "1"], folder)
-        baseline = measure([PYTHON, "-c", BASELINE], folder)
-    ratio = ours.cpu / baseline.cpu
-    yield Row(
-        f"Traces of {int(cases):,} cases, {megabytes:.0f} MB",
-        str(ours),
-        f"reading every attribute with `json`: {baseline}",
-        f"{ratio:.1f} times its cost",
-        f"at most {TARGET} times",
-        ratio <= TARGET,
-    )
+        write_traces(folder, FEW_CASES)
+        for way, command in WAYS.items():
+            cost = min(
+                (measure(command, folder, env=ENVIRONMENT) for _ in range(ROUNDS)),
+                key=lambda it: it.cpu,
+            )
+            yield Row(f"Traces of {FEW_CASES} cases, through {way}", str(cost))
+        write_traces(folder, cases)
+        yield from _rows(f"Traces of {cases:,} cases", folder, WAYS, TARGET)
+        init = measure([LABTRUST, "init", "traces.jsonl"], folder)
+        yield Row(f"`labtrust init` on traces of {cases:,} cases", str(init))
+        write_traces(folder, cases, varied=True)
+        work = f"Traces of {cases:,} cases that are seldom alike"
+        yield from _rows(work, folder, ["the command"])
