@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from labtrust.evidence.sameness import COMPARED_LENGTH, HASH_LENGTH
 from labtrust.rdf.terms import Term
 from labtrust.spill import in_order
 
@@ -10,8 +11,6 @@ Listing = Sequence[tuple[str, str]]
 """As much of each hash as a summary keeps, with the id of its entity."""
 Origin = tuple[str, str, str | None, str | None]
 """Where a listing is from: all of a `Holder` but its subject."""
-
-_HASH_LENGTH, _COMPARED = 64, 24
 
 
 class Holder(NamedTuple):
@@ -35,9 +34,9 @@ def listing(
     if only is not None and not only:
         return ()
     return [
-        (content_hash[:_COMPARED], name(node))
+        (content_hash[:COMPARED_LENGTH], name(node))
         for content_hash, holders in hashes.items()
-        if len(content_hash) == _HASH_LENGTH
+        if len(content_hash) == HASH_LENGTH
         for node in holders
         if only is None or node in only
     ]

@@ -1,6 +1,6 @@
 """Nothing excluded went into a decision."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple, Self
@@ -18,6 +18,7 @@ from labtrust.decisions.reading import read_decisions
 from labtrust.documents import Many, mistake
 from labtrust.errors import unknown
 from labtrust.evidence.bundle import Bundle
+from labtrust.evidence.structure.sharing import shared
 from labtrust.findings import Code, Finding
 from labtrust.rdf import terms
 from labtrust.rdf.terms import Term
@@ -38,6 +39,9 @@ class NegativeProofOptions(DecisionOptions):
     """Ids of more entities."""
     allow: Many[str] = []
     """Fields, types or kinds that are used on purpose. The reports say so."""
+
+    def ids(self) -> Iterable[str]:
+        return [*super().ids(), *self.exclude_entities]
 
     @model_validator(mode="after")
     def _agrees_with_itself(self) -> Self:
@@ -148,7 +152,7 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
         """Cases that differ only in their times share a `pattern`, which is examined once."""
         pattern: Bundle | None = getattr(bundle, "pattern", None)
         if pattern is None:
-            return self._examine(bundle)
+            return shared(bundle, self, self._examine)
         kept = pattern.main.derived.get(self)
         if not isinstance(kept, Examination):
             kept = pattern.main.derived[self] = self._examine(pattern)
@@ -195,7 +199,9 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
             seen=(*search.listed, *sorted(map(folded, seen))),
             violators=tuple(map(short, violators)),
             excluded=listing(hashes, short, search.excluded),
-            derived=listing({key: [made[key]] for key in made}, short) if made else (),
+            derived=listing(
+                {key: [made[key]] for key in sorted(made, key=made.__getitem__)}, short
+            ),
             sources=listing(hashes, short, sources),
             used=listing(hashes, short, clean - sources),
             file=bundle.main.file_of(),

@@ -1,6 +1,6 @@
 """Workflows that must stay apart share nothing but agents."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations, permutations
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from labtrust.documents import Many
 from labtrust.evidence.bundle import Bundle, Workflow
 from labtrust.evidence.format import BORROWED_FROM, HASH_KEY
 from labtrust.evidence.sameness import Hashes, telling_hashes
+from labtrust.evidence.structure import sharing
 from labtrust.findings import Code, Finding
 from labtrust.rdf.terms import ARTIFACT_TYPE, Term, is_literal, text_of
 from labtrust.rules.evidence import folded
@@ -20,6 +21,9 @@ from labtrust.wording import counted
 class IsolationOptions(Options):
     allow_shared: Many[str] = []
     """Types or ids of entities that workflows may share, such as `model_version`."""
+
+    def ids(self) -> Iterable[str]:
+        return self.allow_shared
 
 
 class Holdings(NamedTuple):
@@ -82,6 +86,9 @@ class WorkflowIsolation(Check[IsolationOptions, IsolationSummary]):
     }
 
     def examine(self, bundle: Bundle) -> Examination[IsolationSummary]:
+        return sharing.shared(bundle, self, self._examine)
+
+    def _examine(self, bundle: Bundle) -> Examination[IsolationSummary]:
         if not bundle.others:
             cause = "expected at least two workflows, found one"
             alone = self.about(bundle.main, None, "no_other_workflow", cause)
