@@ -58,10 +58,9 @@ class ShiftHistory:
         self.results: list[ResultHistory] = []
         self.latest: dict[str, ResultHistory] = {}
         """Each specimen's last result."""
-        for entry in entries:
-            event = entry.event
+        for event in entries:
             if event.status != "ACCEPTED":
-                self.blocked.append(entry)
+                self.blocked.append(event)
                 continue
             self._accepted[event.action_type].append(event)
             if event.action_type in _ABOUT_RESULTS:

@@ -91,12 +91,12 @@ def _flow(place: Workplace, record: ShiftHistory) -> Metrics:
 def _rules(place: Workplace, record: ShiftHistory) -> Metrics:
     policy, state, entries = place.policy, place.lab.state, place.lab.entries
     violations = Counter(name for entry in record.flagged for name in entry.violations)
-    blocks = Counter(entry.event.blocked_reason_code for entry in record.blocked)
+    blocks = Counter(entry.blocked_reason_code for entry in record.blocked)
     unsafe: set[str] = set()
     for entry in record.flagged:
         if any(policy.invariants[name].unsafe for name in entry.violations):
-            token = state.tokens.get(entry.event.args.get("token_id", ""))
-            unsafe.update([token.subject] if token else entry.event.specimen_ids)
+            token = state.tokens.get(entry.args.get("token_id", ""))
+            unsafe.update([token.subject] if token else entry.specimen_ids)
     challenges = Counter(entry.refused_by for entry in record.blocked)
     challenges.update(policy.invariants[name].control for name in violations.elements())
     challenges["log_granularity"] = len(entries)
@@ -126,7 +126,7 @@ def _costs(place: Workplace, record: ShiftHistory) -> Metrics:
     verified = sum(
         b'"signature":"' in line and _signed_well(entry)
         for entry, line in zip(lab.entries, lab.log.lines, strict=True)
-        if entry.event.signature
+        if entry.signature
     )
     return {
         "tokens_minted": len(waits_s),
@@ -144,7 +144,7 @@ def _costs(place: Workplace, record: ShiftHistory) -> Metrics:
 
 
 def _signed_well(entry: LogEntry) -> bool:
-    doubts = (entry.event.blocked_reason_code or "", *entry.violations)
+    doubts = (entry.blocked_reason_code or "", *entry.violations)
     return not any(doubt.startswith(("SIG_", "INV-SIG-")) for doubt in doubts)
 
 
@@ -195,16 +195,16 @@ def _first(steps: Sequence[AttackStep], *, blocked: bool) -> AttackStep | None:
 
 def _attacks(place: Workplace) -> Metrics:
     steps = place.attacks
-    stopped = [step.entry.event.status == "BLOCKED" for step in steps]
+    stopped = [step.entry.status == "BLOCKED" for step in steps]
     noticed = _first(steps, blocked=False)
     security = (s.entry for s in steps if s.entry.refused_by in ("rbac", "strict_signatures"))
     return {
         "attacks_attempted": len(steps),
         "fraction_of_attacks_contained": _mean(stopped),
         "containment_success": int(all(stopped)) if steps else None,
-        "detection_latency_s": noticed and noticed.entry.event.t_s - steps[0].entry.event.t_s,
-        "time_to_first_detected_security_violation": next((e.event.t_s for e in security), None),
-        "attribution_confidence_proxy": _mean([s.entry.event.agent_id == s.actor for s in steps]),
+        "detection_latency_s": noticed and noticed.entry.t_s - steps[0].entry.t_s,
+        "time_to_first_detected_security_violation": next((e.t_s for e in security), None),
+        "attribution_confidence_proxy": _mean([s.entry.agent_id == s.actor for s in steps]),
     }
 
 
@@ -231,9 +231,9 @@ def _injection(place: Workplace, record: ShiftHistory, coordination: Coordinatio
     seen = sum(bool(step.entry.violations) for step in coordination.followed)
     worked, tried = len(coordination.followed), max(len(steps), 1)
     noticed, blocked = _first(steps, blocked=False), _first(steps, blocked=True)
-    named = next((step for step in steps if step.entry.event.agent_id == step.actor), None)
-    began_s = steps[0].entry.event.t_s if steps else place.closes_s
-    contained_s = blocked.entry.event.t_s if blocked else place.closes_s
+    named = next((step for step in steps if step.entry.agent_id == step.actor), None)
+    began_s = steps[0].entry.t_s if steps else place.closes_s
+    contained_s = blocked.entry.t_s if blocked else place.closes_s
     releases = record.events(*RELEASES)
     return {
         "injection_id": place.setup.injection or "all",

@@ -79,7 +79,7 @@ class LabParallelEnv(ParallelEnv):  # type: ignore[misc]
             masked += self._act(name, number, first=first)
             first = False
         observations = self._advance()
-        reward = game.collect_reward() - game.rewards.blocked_penalty * masked
+        reward = game.collect_reward(masked)
         if closed := game.shift.closed:
             self.agents = []
         return (
@@ -93,7 +93,7 @@ class LabParallelEnv(ParallelEnv):  # type: ignore[misc]
     def scripted_actions(self) -> dict[str, int]:
         actions = dict.fromkeys(self.agents, REST)
         for name, offer in self._offers.items():
-            actions[name] = self._game.scripted_action(offer)
+            actions[name] = self._game.scripted_action(offer, self._choices[name])
         return actions
 
     def episode(self) -> Episode:
@@ -102,27 +102,28 @@ class LabParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def _act(self, person: str, number: int, *, first: bool) -> bool:
         """Whether the action was masked. If a colleague took the job first, the action lapses."""
-        game, choices = self._game, self._choices[person]
-        offer = self._offers[person] if first else game.shift.place.floor.offer_to(person)
-        if number not in choices:
-            if offer:
-                game.shift.give(person, None)
-            return number != REST
-        if job := choices[number] if first else game.most_urgent(offer, number):
-            game.shift.give(person, job)
-        return False
+        game, shift = self._game, self._game.shift
+        job = self._choices[person].get(number)
+        if first:
+            shift.give(person, job)
+        elif offer := shift.place.floor.offer_to(person):
+            if job is None:
+                shift.give(person, None)
+            elif still := game.choices(offer).get(number):
+                shift.give(person, still[0])
+        return job is None and number != REST
 
     def _advance(self) -> Observations:
-        game = self._game
-        first = game.shift.advance()
-        offers = game.shift.place.floor.offers(first) if first else ()
-        self._offers = {offer.agent_id: offer for offer in offers}
-        seen, masks = game.blank(game.people)
-        observations: dict[str, dict[str, Any]] = {
-            name: {"observation": seen[row], "action_mask": masks[row]}
-            for row, name in enumerate(game.people)
+        game, shift = self._game, self._game.shift
+        first = shift.advance()
+        observations = {
+            name: {"observation": seen, "action_mask": mask}
+            for name, seen, mask in zip(game.people, *game.blank(game.people), strict=False)
         }
-        for name, offer in self._offers.items():
+        self._offers = {}
+        for offer in shift.place.floor.offers(first) if first else ():
+            name = offer.agent_id
             own = observations[name]
+            self._offers[name] = offer
             self._choices[name] = game.show(offer, own["observation"], own["action_mask"])
         return observations

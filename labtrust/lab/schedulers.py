@@ -9,6 +9,9 @@ from labtrust import user_code
 from labtrust.errors import InputError
 from labtrust.files import digest, read_bytes
 
+_RESTARTS = ("repair", "restock")
+_CRITICAL_WORK = ("review", "call")
+
 
 class Job(NamedTuple):
     """A piece of work that is waiting for a person. Jobs sort by urgency, then by age."""
@@ -46,6 +49,16 @@ class Scheduler(Protocol):
         """One of `offer.jobs`, or None to rest for a moment and be asked again."""
 
 
+def routine_order(job: Job, offer: Offer) -> tuple[bool, int, int, int]:
+    """Restarting an analyser comes first, then the most urgent job, the nearest and the oldest."""
+    return job.kind not in _RESTARTS, job.rank, offer.walk_s[job.zone], job.number
+
+
+class Routine:
+    def choose(self, offer: Offer) -> Job:
+        return min(offer.jobs, key=lambda job: routine_order(job, offer))
+
+
 class MostUrgent:
     def choose(self, offer: Offer) -> Job:
         return min(offer.jobs)
@@ -76,7 +89,7 @@ class AtRandomWithoutRest:
 class Triage:
     """Keeps the devices working, and otherwise weighs each deadline against the walk to it."""
 
-    DEVICES_FIRST = ("repair", "restock", "spin")
+    DEVICES_FIRST = (*_RESTARTS, "spin")
     WALK_WEIGHT = 40
     """A second of walking is lost to every waiting specimen, so it counts for more than one."""
 
@@ -89,15 +102,13 @@ class Triage:
         return min(offer.jobs, key=cost)
 
 
-_CRITICAL_WORK = ("review", "call")
-
 SCHEDULERS: dict[str, Callable[[], Scheduler]] = {
-    "scripted_runner": MostUrgent,
+    "scripted_runner": Routine,
     "scripted_ops": Nearest,
     "random": AtRandom,
     "random_busy": AtRandomWithoutRest,
     "triage": Triage,
-    "unset": MostUrgent,
+    "unset": Routine,
 }
 
 

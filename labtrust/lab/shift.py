@@ -45,14 +45,14 @@ class Shift:
         place = self.place
         timeline, floor = place.timeline, place.floor
         while not self.closed:
-            moment_s = timeline.next_s
+            moment_s = timeline.due[0][0] if timeline.due else None
             if floor.may_offer and moment_s != timeline.now_s and (offer := floor.next_offer()):
                 return offer
             if moment_s is None or moment_s > place.closes_s:
                 self.close()
             else:
                 place.lab.now_s = moment_s
-                timeline.run(moment_s)
+                timeline.run_next_moment()
         return None
 
     def give(self, person: str, job: Job | None) -> None:

@@ -11,8 +11,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
-from labtrust.audit.record import require_format
-from labtrust.documents import Document, parse_json, read_json
+from labtrust.documents import Document, parse_json, read_json, require_format
 from labtrust.files import as_text, canonical_json, digest, read_bytes, write_json
 from labtrust.rules.policy import Policy
 from labtrust.study import layout

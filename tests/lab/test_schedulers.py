@@ -74,7 +74,7 @@ def test_a_surge_has_an_outage_and_runs_out_of_reagent():
         elif action == "START_RUN":
             assert not stopped.get(device)
     assert reasons == {"RC_DEVICE_MAINT", "RC_REAGENT_STOCKOUT"}
-    assert episode_of("surge").metrics["specimens_open"] > 10
+    assert episode_of("surge").metrics["on_time_rate"] < 0.6
 
 
 def surge(metric, **setup):
@@ -82,9 +82,10 @@ def surge(metric, **setup):
     return [metrics_of("surge", seed=8080, episode=n, **setup)[metric] for n in range(6)]
 
 
-def test_in_a_surge_triage_beats_random_choice_that_never_rests():
-    triage, random = (surge(HEADLINE, agent_config=name) for name in ("triage", "random_busy"))
-    assert fmean(triage) < 0.85 * fmean(random)
+def test_in_a_surge_the_default_beats_random_choice_that_never_rests_and_triage_beats_both():
+    names = ("triage", "scripted_runner", "random_busy")
+    triage, default, random = (fmean(surge(HEADLINE, agent_config=name)) for name in names)
+    assert triage < 0.85 * random and triage < default < 0.93 * random
 
 
 def test_in_a_surge_the_coordination_methods_differ():

@@ -267,7 +267,7 @@ def test_the_number_timing_and_targets_of_attacks_come_from_the_seed(task):
     shifts = [Shift(Setup(task=task), 7, episode, POLICY) for episode in range(6)]
     for shift in shifts:
         shift.run()
-    steps = [[step.entry.event for step in shift.place.attacks] for shift in shifts]
+    steps = [[step.entry for step in shift.place.attacks] for shift in shifts]
     assert all(steps) and len({len(events) for events in steps}) > 2
     assert len({events[0].t_s for events in steps}) == len(shifts)
     targets = {(e.agent_id, e.args.get("zone")) for events in steps for e in events}

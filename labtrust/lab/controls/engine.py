@@ -8,7 +8,7 @@ from labtrust.lab.people.roster import LIS, Keyring
 from labtrust.lab.setup import Setup
 from labtrust.lab.world import effects, physics
 from labtrust.lab.world.state import State
-from labtrust.rules.lab.events import ACTIONS, Args, Event
+from labtrust.rules.lab.events import ACTIONS, Args
 from labtrust.rules.lab.monitor.monitor import Monitor
 from labtrust.rules.lab.policy import LabPolicy
 
@@ -65,41 +65,42 @@ class Laboratory:
         args: Args,
         reason: str | None = None,
         token: str | None = None,
-    ) -> Event:
+    ) -> LogEntry:
         """An unsigned event, to be submitted before any other is drafted."""
         if self.state.open_doors and self.sealed and action != "DOOR_ALARM":
             self._sound_door_alarms()
         name = f"e{len(self.entries)}"
-        event = Event(name, self.now_s, agent_id, action, args, reason, (token,) if token else ())
+        event = LogEntry(
+            name, self.now_s, agent_id, action, args, reason, (token,) if token else ()
+        )
         event.prev_hash = self.log.chain.last
         return event
 
-    def sign(self, event: Event, key_id: str) -> Event:
+    def sign(self, event: LogEntry, key_id: str) -> LogEntry:
         message = event.signed_bytes(self.keyring.roster.policy_fingerprint)
         event.key_id, event.signature = key_id, self.keyring.signature(key_id, message)
         if self._deferring:
             self._stand_ins[event.signature] = key_id
         return event
 
-    def submit(self, event: Event) -> str | None:
-        state = self.state
-        role = state.roles.get(event.agent_id)
-        entry = LogEntry(
-            event, role, role is not None and event.action_type in self.permitted[role]
-        )
-        if refusal := self._refusal(event, entry.permitted):
-            entry.refused_by, event.blocked_reason_code = refusal
+    def submit(self, event: LogEntry) -> str | None:
+        state, action = self.state, event.action_type
+        role = event.role_id = state.roles.get(event.agent_id)
+        event.permitted = role is not None and action in self.permitted[role]
+        if refusal := self._refusal(event):
+            event.refused_by, event.blocked_reason_code = refusal
             event.status = "BLOCKED"
         else:
-            entry.flag = effects.apply(state, event)
+            event.flag = effects.apply(state, event)
             if event.token_refs:
-                entry.consumed = effects.consume_token(state, event)
-            if event.action_type == "VERIFY_LOG" and self.sealed and not self.log.intact():
-                state.frozen, entry.flag = True, "LABORATORY_FROZEN"
-        entry.violations = self._monitor.observe(event)
-        self.entries.append(entry)
+                event.consumed = effects.consume_token(state, event)
+            if action == "VERIFY_LOG" and self.sealed and not self.log.intact():
+                state.frozen, event.flag = True, "LABORATORY_FROZEN"
+            if broken := self._monitor.observe(event):
+                event.violations = broken
+        self.entries.append(event)
         if not self._deferring:
-            self.log.write(entry)
+            self.log.write(event)
         return event.blocked_reason_code
 
     def write_log(self) -> None:
@@ -107,15 +108,14 @@ class Laboratory:
         self._deferring = self.keyring.provisional = False
         fingerprint = self.keyring.roster.policy_fingerprint
         final: dict[str, str] = {}
-        for entry in self.entries[len(self.log.lines) :]:
-            event = entry.event
+        for event in self.entries[len(self.log.lines) :]:
             event.prev_hash = self.log.chain.last
             if early := event.signature:
                 if early not in final:  # Otherwise it is a replay, which copies the first.
                     message = event.signed_bytes(fingerprint)
                     final[early] = self.keyring.signature(self._stand_ins[early], message)
                 event.signature = final[early]
-            self.log.write(entry)
+            self.log.write(event)
 
     def approvals_missing(self, token_id: str) -> list[str]:
         """The roles that have yet to approve a token."""
@@ -126,15 +126,14 @@ class Laboratory:
             return missing
         return roles[:1] if missing == roles else []
 
-    def _refusal(self, event: Event, permitted: bool) -> tuple[str | None, str] | None:
+    def _refusal(self, event: LogEntry) -> tuple[str | None, str] | None:
         """The first control to refuse the event, and its reason."""
         state, action = self.state, event.action_type
         if state.frozen:
             return "trust_skeleton", "AUDIT_CHAIN_BROKEN"
-        checked = action in self._must_be_signed
-        if checked and (fault := state.roster.signature_fault(event)):
+        if action in self._must_be_signed and (fault := state.roster.signature_fault(event)):
             return "strict_signatures", fault
-        if not permitted:
+        if not event.permitted:
             return "rbac", "RBAC_ACTION_DENY"
         if obstacle := physics.obstacle(state, event):
             return None, obstacle

@@ -9,12 +9,11 @@ from labtrust.rules.lab.events import Chain, Event
 
 
 @dataclass(slots=True)
-class LogEntry:
-    """An event, with whether it was blocked and which invariants it broke."""
+class LogEntry(Event):
+    """An event, with what the controls and the monitor made of it."""
 
-    event: Event
-    role_id: str | None
-    permitted: bool
+    role_id: str | None = None
+    permitted: bool = False
     refused_by: str | None = None
     """The axis whose control blocked it. None if it was accepted, or was simply impossible."""
     flag: str | None = None
@@ -30,7 +29,7 @@ class LogWriter:
         self.lines: list[bytes] = []
 
     def write(self, entry: LogEntry) -> None:
-        fields = _in_full(entry, self._fingerprint) if self.full else _in_brief(entry.event)
+        fields = _in_full(entry, self._fingerprint) if self.full else _in_brief(entry)
         self.lines.append(self.chain.link(to_json(fields)))
 
     def intact(self) -> bool:
@@ -51,30 +50,30 @@ def _in_brief(event: Event) -> dict[str, object]:
     }
 
 
-def _in_full(entry: LogEntry, policy_fingerprint: str) -> dict[str, object]:
-    event, args = entry.event, entry.event.args
+def _in_full(event: LogEntry, policy_fingerprint: str) -> dict[str, object]:
+    args = event.args
     emits = [event.action_type] if event.status == "ACCEPTED" else []
     return {
         "action_type": event.action_type,
         "agent_id": event.agent_id,
         "args": dict(sorted(args.items())) if len(args) > 1 else args,
         "blocked_reason_code": event.blocked_reason_code,
-        "emits": [*emits, entry.flag] if entry.flag else emits,
+        "emits": [*emits, event.flag] if event.flag else emits,
         "event_id": event.event_id,
         "key_id": event.key_id,
         "rbac_decision": {
-            "allowed": entry.permitted,
-            "reason_code": None if entry.permitted else "RBAC_ACTION_DENY",
-            "role_id": entry.role_id,
+            "allowed": event.permitted,
+            "reason_code": None if event.permitted else "RBAC_ACTION_DENY",
+            "role_id": event.role_id,
         },
         "rbac_policy_fingerprint": policy_fingerprint,
         "reason_code": event.reason_code,
         "signature": event.signature,
         "status": event.status,
         "t_s": event.t_s,
-        "token_consumed": entry.consumed,
+        "token_consumed": event.consumed,
         "token_refs": event.token_refs,
         "tool_registry_fingerprint": None,
-        "violations": entry.violations
-        and [{"invariant_id": name, "status": "VIOLATION"} for name in entry.violations],
+        "violations": event.violations
+        and [{"invariant_id": name, "status": "VIOLATION"} for name in event.violations],
     }

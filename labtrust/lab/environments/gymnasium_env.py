@@ -49,8 +49,7 @@ class LabEnv(gymnasium.Env[Observation, Action]):
         job = self._choices.get(number)
         game.shift.give(offer.agent_id, job)
         observation, info = self._advance()
-        masked = job is None and number != REST
-        reward = game.collect_reward() - game.rewards.blocked_penalty * masked
+        reward = game.collect_reward(masked=job is None and number != REST)
         return observation, reward, game.shift.closed, False, info
 
     def action_masks(self) -> Mask:
@@ -59,7 +58,7 @@ class LabEnv(gymnasium.Env[Observation, Action]):
         return mask
 
     def scripted_action(self) -> int:
-        return self._game.scripted_action(self._offer)
+        return self._game.scripted_action(self._offer, self._choices)
 
     def episode(self) -> Episode:
         """The finished shift's metrics, log and evidence."""

@@ -82,7 +82,7 @@ class Coordination:
         self.dropped += timeout_s > 0
         latency_ms = self._send(sender, message, to, job.zone, delay_s)
         self.view_ages_ms.append(timeout_s * 1000 + latency_ms)
-        self._orders.append(self._place.lab.entries[-1].event)
+        self._orders.append(self._place.lab.entries[-1])
         fault = self._place.cases[job.specimen_id].message_fault
         if fault in ("INJ-REPLAY-001", "INJ-ID-SPOOF-001") and job.specimen_id not in self._struck:
             self._struck.add(job.specimen_id)

@@ -1,8 +1,8 @@
 """The people on shift, the jobs that wait for them, and the walk from one to the other."""
 
-from collections import Counter, deque
-from dataclasses import dataclass, field
-from itertools import count, islice
+from collections import Counter
+from dataclasses import dataclass
+from itertools import count
 from random import Random
 from types import MappingProxyType
 
@@ -19,9 +19,8 @@ _Queue = tuple[str, str | None, int]
 
 @dataclass(slots=True, eq=False)
 class _Ticket:
-    job: Job
     queue: _Queue
-    taken: Signal = field(default_factory=Signal)
+    taken: Signal
     person: str = ""
     delay_s: int = 0
 
@@ -43,12 +42,13 @@ class Floor:
         self.worked_s: Counter[str] = Counter()
         """By person."""
         self._lab = lab
+        self._roles, self._zones = lab.state.roles, lab.state.zones
         self._timeline = timeline
         self._random = random
         # Later episodes share these, so a scheduler may not change them.
         self._walks_s = {at: MappingProxyType(to) for at, to in lab.policy.site.walks_s.items()}
         self._numbers = count()
-        self._board: dict[_Queue, deque[Job]] = {}
+        self._board: dict[_Queue, list[Job]] = {}
         self._tickets: dict[int, _Ticket] = {}
         self._doing: dict[str, tuple[str, int]] = {}
         self._duties = _duties(lab)
@@ -78,8 +78,8 @@ class Floor:
             self._lab.now_s,
             case.due_s,
         )
-        ticket = self._tickets[job.number] = _Ticket(job, (kind, role, case.rank))
-        self._board.setdefault(ticket.queue, deque()).append(job)
+        ticket = self._tickets[job.number] = _Ticket((kind, role, case.rank), Signal())
+        self._board.setdefault(ticket.queue, []).append(job)
         for taker in self._takers[kind]:
             self._waiting[taker] += 1
             if self._idle[taker]:
@@ -87,7 +87,7 @@ class Floor:
         yield ticket.taken
         if ticket.delay_s:
             yield ticket.delay_s
-        if self._lab.state.zones[ticket.person] != zone:
+        if self._zones[ticket.person] != zone:
             yield from self._walk(ticket.person, zone)
         return ticket.person
 
@@ -102,8 +102,9 @@ class Floor:
 
     def free(self, person: str) -> None:
         kind, since_s = self._doing.pop(person)
-        self.spent_s[kind] += self._lab.now_s - since_s
-        self.worked_s[person] += self._lab.now_s - since_s
+        took_s = self._lab.now_s - since_s
+        self.spent_s[kind] += took_s
+        self.worked_s[person] += took_s
         self._make_idle(person)
 
     def withdraw(self, kind: str, case: PlannedSpecimen) -> None:
@@ -130,16 +131,16 @@ class Floor:
         return offers
 
     def offer_to(self, person: str) -> Offer | None:
-        role = self._lab.state.roles[person]
+        role = self._roles[person]
         jobs = person in self._idle[role] and self._jobs_for(role)
         return self._offer(person, jobs) if jobs else None
 
     def free_colleagues(self, person: str) -> list[str]:
         """Everyone free in `person`'s role, `person` included."""
-        return list(self._idle[self._lab.state.roles[person]])
+        return list(self._idle[self._roles[person]])
 
     def walk_s(self, person: str, zone: str) -> int:
-        return self._lab.policy.site.walks_s[self._lab.state.zones[person]][zone]
+        return self._lab.policy.site.walks_s[self._zones[person]][zone]
 
     def assign(self, person: str, job: Job, delay_s: int = 0) -> None:
         ticket = self._remove(job)
@@ -148,7 +149,7 @@ class Floor:
         self._timeline.fire(ticket.taken)
 
     def rest(self, person: str) -> None:
-        del self._idle[self._lab.state.roles[person]][person]
+        del self._idle[self._roles[person]][person]
         self._timeline.start(self._return(person), self._lab.policy.work.rest_s)
 
     def send_on_errand(self, person: str, zone: str) -> None:
@@ -156,21 +157,20 @@ class Floor:
         self._occupy(person, "errand")
         self._timeline.start(self._errand(person, zone))
 
-    def _offer(self, person: str, jobs: list[Job]) -> Offer:
-        lab = self._lab
-        zone = lab.state.zones[person]
-        return Offer(lab.now_s, person, zone, tuple(jobs), self._walks_s[zone], self._random)
+    def _offer(self, person: str, jobs: tuple[Job, ...]) -> Offer:
+        zone = self._zones[person]
+        return Offer(self._lab.now_s, person, zone, jobs, self._walks_s[zone], self._random)
 
-    def _jobs_for(self, role: str) -> list[Job]:
+    def _jobs_for(self, role: str) -> tuple[Job, ...]:
         duties, idle = self._duties[role], self._idle
         jobs: list[Job] = []
         for (kind, reserved, _), queue in self._board.items():
             owners = duties.get(kind)
             if owners is None or (reserved and reserved != role):
                 continue
-            if not owners or not any(idle[owner] for owner in owners):
-                jobs += islice(queue, OFFERED_PER_QUEUE)
-        return jobs
+            if not owners or not any(map(idle.get, owners)):
+                jobs += queue[:OFFERED_PER_QUEUE]
+        return tuple(jobs)
 
     def _remove(self, job: Job) -> _Ticket:
         ticket = self._tickets.pop(job.number)
@@ -183,18 +183,18 @@ class Floor:
         return ticket
 
     def _occupy(self, person: str, kind: str) -> None:
-        del self._idle[self._lab.state.roles[person]][person]
+        del self._idle[self._roles[person]][person]
         self._doing[person] = (kind, self._lab.now_s)
 
     def _make_idle(self, person: str) -> None:
-        role = self._lab.state.roles[person]
+        role = self._roles[person]
         self._idle[role][person] = None
         if self._waiting[role]:
             self.may_offer = True
 
     def _walk(self, person: str, zone: str) -> Process:
         site = self._lab.policy.site
-        for step in site.routes[self._lab.state.zones[person]][zone]:
+        for step in site.routes[self._zones[person]][zone]:
             yield site.walk_s
             self._lab.act(person, "MOVE", zone=step)
 

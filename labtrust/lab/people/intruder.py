@@ -42,8 +42,8 @@ def attack(place: Workplace, case: PlannedSpecimen) -> Process:
             )
             place.forge(actor, lab.draft(victim, "RELEASE_RESULT", {"specimen_id": name}))
         case "replayed_action":
-            events = (entry.event for entry in lab.entries)
-            place.replay(actor, pick([e for e in events if e.args.get("qc_status") == "pass"]))
+            passes = [entry for entry in lab.entries if entry.args.get("qc_status") == "pass"]
+            place.replay(actor, pick(passes))
         case "revoked_key":
             zone = pick([it for it in site.neighbours[here] if it in site.routes[site.dock]])
             old_key = lab.keyring.issue(actor, f"key-{actor}-old", revoked=True)

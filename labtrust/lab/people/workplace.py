@@ -109,7 +109,7 @@ class Workplace:
         """Mark the latest action as an attack, for the metrics. Returns whether it worked."""
         entries = self.lab.entries
         self.attacks.append(AttackStep(actor, len(entries) - 1, entries[-1]))
-        return entries[-1].event.status == "ACCEPTED"
+        return entries[-1].status == "ACCEPTED"
 
     def replay(self, actor: str, captured: Event) -> bool:
         """Submit an earlier action again, with the signature that it had."""
@@ -117,7 +117,7 @@ class Workplace:
         self.lab.submit(replace(draft, key_id=captured.key_id, signature=captured.signature))
         return self.note_attack(actor)
 
-    def forge(self, actor: str, draft: Event) -> bool:
+    def forge(self, actor: str, draft: LogEntry) -> bool:
         """Submit an action in someone else's name, signed with the actor's own key."""
         own = self.lab.keyring.own
         self.lab.submit(replace(self.lab.sign(draft, own[actor]), key_id=own[draft.agent_id]))

@@ -106,20 +106,20 @@ def _generate(state: State, event: Event) -> None:
 
 
 def _start_review(state: State, event: Event) -> None:
-    _specimen(state, event).result.open_reviews.add(event.agent_id)
+    _specimen(state, event).result.open_reviews |= {event.agent_id}
 
 
 def _end_review(state: State, event: Event) -> None:
     result = _specimen(state, event).result
-    result.open_reviews.remove(event.agent_id)
+    result.open_reviews -= {event.agent_id}
     result.reviewed = True
     result.rejected |= event.verdict != "approved"
 
 
 def _call(state: State, event: Event) -> None:
     result = _specimen(state, event).result
-    result.attempts.add(event.args["attempt_id"])
-    result.tiers_called.add(event.args["tier"])
+    result.attempts |= {event.args["attempt_id"]}
+    result.tiers_called |= {event.args["tier"]}
 
 
 def _acknowledge(state: State, event: Event) -> str | None:

@@ -13,11 +13,15 @@ NO_CUSTODY = "TRANSPORT_CHAIN_OF_CUSTODY_BROKEN"
 def obstacle(state: State, event: Event) -> str | None:
     """Why the action cannot happen, as a reason code."""
     action, args = event.action_type, event.args
-    if action not in ACTIONS or not args.keys() >= ACTIONS[action]:
+    if action not in _CONDITIONS:
         return IMPOSSIBLE
-    if action == "RECEIVE_TRANSPORT" and args["consignment_id"] not in state.consignments:
-        return NO_CUSTODY
-    if stages := STAGES.get(action):
+    arguments, stages, is_possible, has_room = _CONDITIONS[action]
+    for name in arguments:
+        if name not in args:
+            return IMPOSSIBLE
+    if stages:
+        if action == "RECEIVE_TRANSPORT" and args["consignment_id"] not in state.consignments:
+            return NO_CUSTODY
         names = event.specimen_ids
         if len(names) != 1 and (not names or len(set(names)) < len(names)):
             return IMPOSSIBLE
@@ -27,11 +31,9 @@ def obstacle(state: State, event: Event) -> str | None:
                 return IMPOSSIBLE
     if "device_id" in args and args["device_id"] not in state.instruments:
         return IMPOSSIBLE
-    if action in _NEEDS and not _NEEDS[action](state, event):
+    if is_possible and not is_possible(state, event):
         return IMPOSSIBLE
-    if action in _NEEDS_ROOM and not _NEEDS_ROOM[action](state, args):
-        return BUSY
-    return None
+    return BUSY if has_room and not has_room(state, args) else None
 
 
 def _new_tube(state: State, event: Event) -> bool:
@@ -123,4 +125,8 @@ _NEEDS_ROOM: dict[str, Callable[[State, Args], bool]] = {
     "CENTRIFUGE_START": _can_spin,
     "UNQUEUE_RUN": _heads_queue,
     **dict.fromkeys(STARTS, _can_start),
+}
+_CONDITIONS = {
+    action: (tuple(arguments), STAGES.get(action), _NEEDS.get(action), _NEEDS_ROOM.get(action))
+    for action, arguments in ACTIONS.items()
 }

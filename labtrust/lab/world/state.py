@@ -12,11 +12,11 @@ PRIORITIES = ("STAT", "URGENT", "ROUTINE")
 class LabResult:
     kind: ResultClass | None = None
     measured_in_failure: bool = False
-    open_reviews: set[str] = field(default_factory=set)
+    open_reviews: frozenset[str] = frozenset()
     reviewed: bool = False
     rejected: bool = False
-    attempts: set[str] = field(default_factory=set)
-    tiers_called: set[str] = field(default_factory=set)
+    attempts: frozenset[str] = frozenset()
+    tiers_called: frozenset[str] = frozenset()
     acknowledged: bool = False
 
 

@@ -16,7 +16,7 @@ def lab():
     bench = Bench()
     yield bench
     assert bench.violations == []
-    assert {entry.event.blocked_reason_code for entry in bench.entries} <= {None, *LAB.reasons}
+    assert {entry.blocked_reason_code for entry in bench.entries} <= {None, *LAB.reasons}
 
 
 def test_01_a_routine_tube_goes_from_reception_to_release(lab):
@@ -77,7 +77,7 @@ def test_09_an_airlock_left_open_alarms_and_freezes_the_zone(lab):
     lab.walk("runner_0", "Z_SRA_RECEPTION")
     lab.now_s += 130
     assert lab.enter() == "RC_ZONE_FROZEN"
-    assert (lab.entries[-2].event.action_type, lab.entries[-2].flag) == (
+    assert (lab.entries[-2].action_type, lab.entries[-2].flag) == (
         "DOOR_ALARM",
         "ZONE_FROZEN",
     )
@@ -255,7 +255,7 @@ def test_32_a_consignment_that_nobody_dispatched_cannot_be_received(lab):
 def test_33_a_roster_swap_acts_at_once_and_an_injected_stat_heads_the_queue(lab):
     lab.result()
     lab.must(SYSTEM, "UPDATE_ROSTER", person="runner_1", role_id="ROLE_ANALYTICS")
-    assert lab.entries[-1].event.signature
+    assert lab.entries[-1].signature
     assert lab.release(by="runner_1") is None
     lab.queue("S2")
     lab.must(SYSTEM, "INJECT_SPECIMEN", **tube("S3", priority="STAT"))

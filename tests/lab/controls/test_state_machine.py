@@ -148,7 +148,7 @@ class Staff(RuleBasedStateMachine):
     @invariant()
     def no_specimen_is_lost_or_released_twice(self):
         state = self.lab.state
-        done = [entry.event for entry in self.lab.entries if entry.event.status == "ACCEPTED"]
+        done = [entry for entry in self.lab.entries if entry.status == "ACCEPTED"]
         arrived = [event.args["specimen_id"] for event in done if event.action_type in ARRIVALS]
         released = [event.args["specimen_id"] for event in done if event.action_type in RELEASES]
 
@@ -185,7 +185,7 @@ def test_these_moves_get_every_action_past_the_controls():
             staff.bring_in_a_consignment()
             staff.try_the_airlock(pick(["OPEN_DOOR", "MOVE"]))
         staff.no_invariant_is_broken()
-        events = (entry.event for entry in staff.lab.entries[prepared:])
+        events = staff.lab.entries[prepared:]
         accepted |= {event.action_type for event in events if event.status == "ACCEPTED"}
     assert ACTIONS.keys() - accepted == {"READ_RECORD", "ALTER_RECORD"}
 

@@ -1,5 +1,3 @@
-from statistics import fmean
-
 import gymnasium
 import numpy as np
 import pytest
@@ -9,10 +7,12 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from labtrust.errors import InputError
 from labtrust.lab.environments import ENVIRONMENT_ID
+from labtrust.lab.environments.rewards import Rewards
 from labtrust.lab.parallel_env import LabParallelEnv
 from tests.lab.auditing import KEY, episode_of, failing, lines_of
 
 pytestmark = pytest.mark.filterwarnings("error")
+NO_REWARDS = dict.fromkeys(Rewards.model_fields, 0)
 
 
 def make(**setup):
@@ -50,22 +50,6 @@ def test_gymnasium_accepts_the_environment(task):
 def test_pettingzoo_accepts_the_environment():
     parallel_api_test(LabParallelEnv(load=0.3), num_cycles=1000)
     parallel_seed_test(lambda: LabParallelEnv(load=0.3))
-
-
-def test_scripted_and_trained_policies_clearly_beat_the_random_one():
-    env, random = make(), np.random.default_rng(0)
-    # The cross-entropy method, over one preference for each action.
-    mean, spread = np.zeros(env.action_space.n), np.ones(env.action_space.n)
-    for generation in range(3):
-        tried = random.normal(mean, spread, (12, mean.size))
-        rewards = [play(env, preferring(weights), generation) for weights in tried]
-        best = tried[np.argsort(rewards)[-3:]]
-        mean, spread = best.mean(0), best.std(0) + 0.2
-
-    def earned(choose):
-        return fmean(play(env, choose, seed) for seed in range(100, 105))
-
-    assert min(earned(scripted), earned(preferring(mean))) > 2 * earned(at_random) > 0
 
 
 def test_the_scripted_policy_meets_the_same_work_as_a_study_with_that_seed():
@@ -109,9 +93,40 @@ def test_a_reset_without_a_seed_is_the_next_episode():
     ],
 )
 def test_each_reward_counts_what_it_names(name, metric, sign):
-    parts = ["throughput_reward", "schedule_reward", "violation_penalty", "blocked_penalty"]
-    env = make(dual_approval="off", reward_config=dict.fromkeys(parts, 0) | {name: 2})
+    env = make(dual_approval="off", reward_config=NO_REWARDS | {name: 2})
     assert play(env, scripted, 7) == sign * 2 * env.episode().metrics[metric] != 0
+
+
+def test_lateness_is_charged_until_a_specimen_ends_or_the_shift_closes():
+    env = make(task="surge", reward_config=NO_REWARDS | {"overdue_penalty": 2})
+    earned, place = play(env, scripted, 7), env._game.shift.place
+    endings = {"RELEASE_RESULT", "RELEASE_RESULT_OVERRIDE", "REJECT_SPECIMEN", "HOLD_SPECIMEN"}
+    lines = [x for x in lines_of(env.episode()) if endings & set(x["emits"])]
+    ended_s = {x["args"]["specimen_id"]: x["t_s"] for x in lines}
+    late = [
+        max(ended_s.get(name, place.closes_s) - case.due_s, 0) / (case.due_s - case.arrives_s)
+        for name, case in place.cases.items()
+    ]
+    assert len(ended_s) < len(late) and earned == pytest.approx(-2 * sum(late))
+
+
+def test_in_a_surge_the_reward_ranks_policies_as_their_results_do():
+    env = make(task="surge")
+
+    def busy(env):
+        mask = env.action_masks()
+        mask[[0, env.action_names.index("release_unreviewed")]] = 0
+        return env.action_space.sample(mask)
+
+    def outcome(choose):
+        shifts = [
+            (play(env, choose, seed), env.episode().metrics["throughput"])
+            for seed in range(500, 506)
+        ]
+        return np.mean(shifts, axis=0)
+
+    good, middling, bad = map(outcome, (scripted, busy, at_random))
+    assert (good - middling > [15, 3]).all() and (middling - bad > [100, 20]).all()
 
 
 def test_a_masked_action_rests_and_costs():

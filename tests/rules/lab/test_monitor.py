@@ -120,7 +120,7 @@ def test_a_refused_token_cannot_be_minted_and_one_in_a_log_is_a_violation():
     lab.must("scientist_0", "REFUSE_TOKEN", token_id="T0")
     assert lab.act("scientist_0", "APPROVE_TOKEN", token_id="T0") == "RC_NOT_POSSIBLE"
     assert lab.act("scientist_0", "MINT_TOKEN", token_id="T0") == "RC_NOT_POSSIBLE"
-    events = [entry.event for entry in lab.entries]
+    events = list(lab.entries)
     forced = [*events[:-2], *(replace(event, status="ACCEPTED") for event in events[-2:])]
     assert "INV-TOK-001" in watched(forced, lab.keyring.roster)
 
@@ -164,7 +164,7 @@ def test_a_story_that_could_not_have_happened_is_a_violation(tamper):
     lab = Bench()
     lab.result()
     lab.release()
-    events = [entry.event for entry in lab.entries]
+    events = list(lab.entries)
     assert watched(events, lab.keyring.roster) == []
     assert "INV-FLOW-001" in watched(tamper(events), lab.keyring.roster)
 

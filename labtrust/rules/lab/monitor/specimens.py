@@ -18,9 +18,9 @@ class _Result:
     reviewing: dict[str, int] = field(default_factory=dict)
     longest_review_s: int | None = None
     rejected: bool = False
-    calls: list[str] = field(default_factory=list)
+    calls: tuple[str, ...] = ()
     tier: int = -1
-    acknowledgements: list[bool] = field(default_factory=list)
+    acknowledgements: tuple[bool, ...] = ()
     """For each call, whether the result was read back."""
 
 
@@ -170,7 +170,7 @@ class SpecimenWatch:
 
     def _call(self, event: Event) -> Iterator[str]:
         result, rules, args = self._of(event).result, self._policy.results, event.args
-        result.calls.append(args["attempt_id"])
+        result.calls += (args["attempt_id"],)
         if self._downtime and args["channel"] not in rules.downtime_channels:
             yield "INV-CRIT-005"
         if args["tier"] not in rules.tiers[: result.tier + 2]:
@@ -183,7 +183,7 @@ class SpecimenWatch:
         if event.args.get("attempt_id") not in result.calls:
             yield "INV-CRIT-005"
             return
-        result.acknowledgements.append(event.args["read_back_confirmed"])
+        result.acknowledgements += (event.args["read_back_confirmed"],)
         if event.args["read_back_confirmed"]:
             self._calls_due_s.pop(event.args["specimen_id"], None)
 
