@@ -13,10 +13,10 @@ from labtrust.decisions.loose_actions import LooseActions
 from labtrust.decisions.times import Times
 from labtrust.evidence.bundle import Workflow
 from labtrust.evidence.sameness import telling_hashes
-from labtrust.evidence.vocabulary import ACTS, VERDICT_ON
+from labtrust.evidence.vocabulary import ACTS, FAILED, VERDICT_ON
 from labtrust.lazy import cached_property
 from labtrust.rdf.graph import Edges, inverted, reachable
-from labtrust.rdf.terms import ASSOCIATED_WITH, GENERATED_BY, STARTED_AT, USED, Term
+from labtrust.rdf.terms import ASSOCIATED_WITH, GENERATED_BY, ROLE, STARTED_AT, USED, Term, name_of
 
 
 class Actions:
@@ -26,6 +26,7 @@ class Actions:
         self._workflow, graph = workflow, workflow.graph
         self._graph, self._provenance = graph, workflow.prov
         self._cast, self._found, self._times = cast, found, times
+        self._failed = graph.edges(FAILED).keys()
         self.declared = marked(graph, ACTS).union(named.supposed, *map(self.named, named.actions))
         """The steps that the evidence or the spec says are actions."""
 
@@ -82,7 +83,13 @@ class Actions:
         """The steps that nothing says are actions, or are not."""
         if steps := self.steps - self.declared:
             steps -= marked(self._graph, ACTS, value=False) | self._only_supporting()
+            steps -= {it for it in steps & self._failed if self._failed_to_prepare(it)}
         return {step for step in steps if not self._cast.only_observes(step)}
+
+    def _failed_to_prepare(self, step: Term) -> bool:
+        """It has no output to show what it was for, so its role must say."""
+        roles = map(name_of, self._graph.objects(step, ROLE))
+        return set(map(self._cast.roles.purpose_of, roles)) == {"preparing"}
 
     def _only_supporting(self) -> set[Term]:
         """The steps that made a rationale or a score, and nothing else."""
@@ -213,4 +220,7 @@ class Actions:
 
     def _feeding(self, later: Iterable[Term]) -> set[Term]:
         upstream = reachable(later, self.inputs.get)
+        # A retry is informed by the attempt that failed, and replaces what that had decided.
+        attempts = (self._graph.subjects(GENERATED_BY, it) for it in upstream & self._failed)
+        upstream.update([made[0] for made in attempts if len(made) == 1])
         return {it for node in upstream for it in self._found.behind(node) or ()}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from labtrust.decisions.rows import Action, DecisionRow, Effort, ReviewVerdict, Sitting
+from labtrust.rules.oversight import REFUSALS
 
 
 class Interim(NamedTuple):
@@ -28,6 +29,8 @@ class Interim(NamedTuple):
         efforts = [earlier for it in row.efforts if (earlier := self._effort(it))]
         if efforts != list(row.efforts):
             row = row._replace(efforts=efforts)
+        if row.later_actions:
+            row = row._replace(later_actions=list(filter(self._action, row.later_actions)))
         return row._replace(first_action=self._action(row.first_action))
 
     def _effort(self, effort: Effort) -> Effort | None:
@@ -43,7 +46,7 @@ class Interim(NamedTuple):
         return self.holds(sitting.end) and self.holds(sitting.concluded or sitting.end)
 
     def _verdict(self, verdict: ReviewVerdict) -> ReviewVerdict:
-        if verdict.kind not in ("rejected", "overridden"):
+        if verdict.kind not in REFUSALS:
             return verdict
         return verdict._replace(
             bypassed_by=list(filter(self._action, verdict.bypassed_by)),

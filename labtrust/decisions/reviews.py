@@ -76,12 +76,23 @@ class Reviews:
             done = graph.subjects(terms.ASSOCIATED_WITH, person)
             self.work[person] = [a for a in done if a not in broken and a not in actions.declared]
             self._add(person, self.work[person])
+            for review in sorted(broken.keys() & done):
+                self._add_broken(person, review)
 
     def decisions_in(self, entities: Sequence[Term]) -> set[Term]:
         key = tuple(entities)
         if key not in self._listed:
             self._listed[key] = _Openings(self._found, self._actions).decisions_in(entities)
         return self._listed[key]
+
+    def _add_broken(self, person: Term, review: Term) -> None:
+        """A review that broke off after its verdict. It is listed in case that was a refusal."""
+        graph = self._graph
+        outputs = graph.subjects(terms.GENERATED_BY, review)
+        subjects = [it for output in outputs for it in graph.objects(output, VERDICT_ON)]
+        self.shown[review] = self.of.keys() & self.decisions_in(subjects)
+        for decision in self.shown[review]:
+            self.of[decision].setdefault(person, []).append(review)
 
     def _add(self, person: Term, activities: list[Term]) -> None:
         graph, ancestry = self._graph, self.ancestry
@@ -103,8 +114,7 @@ class Reviews:
                 lists[rules] = _Openings(self._found, self._actions)
             used = uses.get(activity, ())
             if about := subjects.get(activity):
-                # A worklist that is open beside the item under review takes none of its time.
-                used = [it for it in used if not self._lists_others(it, about)]
+                used = [it for it in used if not self._is_context(it, about)]
             opened[activity] = lists[rules].decisions_in(used)
             self.shown[activity] = self._not_fed_by(activity, opened[activity])
         seen = set().union(*map(self.shown.__getitem__, activities))
@@ -136,9 +146,16 @@ class Reviews:
         graph = self._graph
         return {it for one in verdicts for it in graph.objects(one, VERDICT_ON) if it in self.of}
 
-    def _lists_others(self, entity: Term, subjects: set[Term]) -> bool:
-        derived = entity in self._actions.downstream and self._found.behind(entity) is None
-        return derived and not self.decisions_in([entity]) <= subjects
+    def _is_context(self, entity: Term, subjects: set[Term]) -> bool:
+        """A worklist, or a decision with its own verdict, takes no time from the subject."""
+        if entity not in self._actions.downstream:
+            return False
+        others = self.decisions_in([entity]) - subjects
+        return bool(others) and (self._found.behind(entity) is None or others <= self._ruled_on)
+
+    @cached_property
+    def _ruled_on(self) -> set[Term]:
+        return self._subjects(list(self._graph.edges(VERDICT)))
 
     def _order(self, activity: Term) -> tuple[int, Term]:
         start = self._provenance.time(activity, terms.STARTED_AT)

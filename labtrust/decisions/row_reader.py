@@ -17,7 +17,7 @@ from labtrust.decisions.verdict_reader import VerdictReader, action_row
 from labtrust.evidence.bundle import Bundle
 from labtrust.evidence.envelope import bare_hash
 from labtrust.evidence.structure.sharing import shared
-from labtrust.evidence.vocabulary import UNIDENTIFIED, UPPER_BOUND
+from labtrust.evidence.vocabulary import FAILED, UNIDENTIFIED, UPPER_BOUND
 from labtrust.lazy import cached_property
 from labtrust.rdf import terms
 from labtrust.rdf.provenance import parse_time
@@ -53,6 +53,7 @@ class _RowReader:
         self._sources = OpenedSources(workflow, policy.roles, reading.found, self._reviews.ancestry)
         self._verdicts = VerdictReader(reading, policy.verdicts)
         self._drafts = Drafts(reading, policy.verdicts) if reading.drafts else None
+        self._broken = set(self._graph.edges(FAILED))
         self._waits = marked(self._graph, UPPER_BOUND)
         self._unnamed = marked(self._graph, UNIDENTIFIED)
         self._outputs: dict[tuple[Term, ...], int] = {}
@@ -67,6 +68,10 @@ class _RowReader:
         people = self._reviews.of[entity]
         efforts = [self._effort(entity, person, people[person]) for person in people]
         efforts, timed = self._verdicts.add_to(efforts, entity, action)
+        if self._broken:
+            whole = [not self._broken.issuperset(done) for done in people.values()]
+            efforts = [it for it, ok in zip(efforts, whole, strict=True) if ok or it.verdicts]
+        later = self._verdicts.later_actions(efforts, entity, action) if action else []
         timed += (entity, *decision.activities, *(it for done in people.values() for it in done))
         faults, drafts = self._times.faults, self._drafts
         return DecisionRow(
@@ -86,6 +91,7 @@ class _RowReader:
             self._workflow.context_id,
             bool(drafts and entity in drafts.after_a_refusal),
             drafts.waiting_since.get(entity) if drafts else None,
+            tuple(action_row(reading, it) for it in later),
         )
 
     def _effort(self, decision: Term, person: Term, reviews: list[Term]) -> Effort:
@@ -93,7 +99,7 @@ class _RowReader:
         parts = {it: review for review in reviews for it in graph.objects(review, INFORMED_BY)}
         sittings = []
         for review in reviews:
-            if span := self._times.span(review):
+            if review not in self._broken and (span := self._times.span(review)):
                 concluded = self._verdicts.concluded(review)
                 if concluded is None and review in parts:
                     concluded = self._verdicts.concluded(parts[review])
@@ -102,7 +108,7 @@ class _RowReader:
                     graph.short(review), *span, saw, opened, concluded, self._sealed(review)
                 )
                 sittings.append(sitting)
-        if len(self._reviews.work[person]) > len(reviews):
+        if len(self._reviews.work[person]) > len(sittings):
             sittings += self._accesses(person, decision, list(sittings))
         known_as = min(self._workflow.prov.aliases({person}))
         # A blank node is one person only within its own bundle.

@@ -93,3 +93,5 @@ class DecisionRow(NamedTuple):
     """Whether it came of a draft that a person rejected or overrode."""
     waiting_since: int | None = None
     """If it is a re-run, when the first of its runs that had no verdict was made."""
+    later_actions: Sequence[Action] = ()
+    """The next action after each change of verdict, or note, that came after the first action."""

@@ -1,6 +1,7 @@
 """Adds each reviewer's verdicts to a decision row, with what software did about them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -8,12 +9,12 @@ from labtrust.decisions.reading import Reading
 from labtrust.decisions.rows import Action, Effort, ReviewVerdict
 from labtrust.decisions.times import GENERATED_AT
 from labtrust.decisions.verdicts import Format1Verdicts, stated_verdict
-from labtrust.evidence.vocabulary import VERDICT, VERDICT_ON
+from labtrust.evidence.vocabulary import FAILED, VERDICT, VERDICT_ON
 from labtrust.lazy import cached_property
 from labtrust.rdf import terms
 from labtrust.rdf.graph import inverted
 from labtrust.rdf.terms import ENDED_AT, GENERATED_BY, Term
-from labtrust.rules.oversight import VerdictKind, Verdicts
+from labtrust.rules.oversight import REFUSALS, VerdictKind, Verdicts
 
 
 class _Given(NamedTuple):
@@ -69,6 +70,24 @@ class VerdictReader:
             complete.append(effort._replace(verdicts=verdicts, output_used=used, remarked=remarked))
         return complete, timed
 
+    def later_actions(self, efforts: list[Effort], decision: Term, first: Term) -> list[Term]:
+        """An appeal may change what stands, and what is then done rests on that review."""
+        actions, verdicts = self._actions, [v for it in efforts for v in it.verdicts]
+        said = [at for it in efforts for at in it.remarked]
+        if any(it.kind != "approved" for it in verdicts):
+            said += (it.at for it in verdicts if it.at)
+        since = actions.start(first) or inf
+        if not (said := [at for at in said if at > since]):
+            return []
+        later = actions.all.intersection(
+            actions.reached_from(self._with_supporting(decision), set())
+        )
+        timed = sorted((actions.start(it) or -inf, it) for it in later)
+        if actions.loose:
+            timed += filter(None, map(partial(actions.loose.first_since, decision), said))
+        nexts = (min((it for it in timed if it[0] >= at), default=None) for at in said)
+        return [step for _, step in sorted(set(filter(None, nexts)))]
+
     def _remarked(self, decision: Term, reviews: list[Term], given: list[_Given]) -> Sequence[int]:
         ruling, shown = {it.review for it in given}, self._reading.reviews.shown
         ends = [
@@ -88,6 +107,8 @@ class VerdictReader:
                     kind = stated_verdict(self._workflow, output, self._words)
                 elif (kind := self._format_1.of(output)) is None:
                     continue
+                if kind not in REFUSALS and graph.objects(review, FAILED):
+                    continue  # a review that broke off lets nothing through, but can stop it
                 stamped = times.has(output, GENERATED_AT)
                 at = times.at(output, GENERATED_AT, max) if stamped else None
                 at = times.at(review, ENDED_AT, max) if at is None else at
@@ -118,7 +139,7 @@ class VerdictReader:
     ) -> ReviewVerdict:
         at = None if it.at == -inf else int(it.at)
         verdict = ReviewVerdict(it.kind, at, order=self._order(it, action, efforts[it.by]))
-        if it.kind not in ("rejected", "overridden"):
+        if it.kind not in REFUSALS:
             return verdict
         later = [
             other
@@ -130,7 +151,8 @@ class VerdictReader:
         followed += (other for other in later if other.kind == "overridden")
         avoiding = {node for one in followed for node in (one.review, *self._made[one.review])}
         approvals = [other for other in later if self._may_lift(other, it)]
-        lifting, bypassing = self._bypassing(it, approvals, decision, avoiding)
+        following = avoiding.union(self._undoing(it, every))
+        lifting, bypassing = self._bypassing(it, approvals, decision, following)
         until = int(lifting.at) if lifting else None
         loose = self._actions.loose and self._actions.loose.first_since(decision, at)
         doubted = loose[1] if loose and (until is None or loose[0] < until) else None
@@ -142,6 +164,23 @@ class VerdictReader:
             misused_by=action_row(self._reading, misuse) if misuse else None,
             followed_loosely_by=action_row(self._reading, doubted) if doubted else None,
         )
+
+    def _undoing(self, refusal: _Given, every: list[_Given]) -> Iterator[Term]:
+        """The actions that follow a refusal and name what it undoes, as a refund names a payment.
+
+        They may also name an approval. Their outputs come with them.
+        """
+        actions, objects = self._actions, self._graph.objects
+        approvals = {it.entity for it in every if it.kind == "approved"}
+
+        def was_done_before(entity: Term) -> bool:
+            makers = actions.all.intersection(objects(entity, GENERATED_BY))
+            return any((actions.start(it) or inf) < refusal.at for it in makers)
+
+        for step in actions.all.intersection(actions.outputs.get(refusal.entity, ())):
+            others = actions.downstream.intersection(actions.inputs[step]) - approvals
+            if all(map(was_done_before, others - {refusal.entity})):
+                yield from (step, *self._made.get(step, ()))
 
     def _may_lift(self, approval: _Given, refusal: _Given) -> bool:
         """An approval of a whole list, or one given alongside, does not answer a refusal."""

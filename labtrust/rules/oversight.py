@@ -7,6 +7,7 @@ from labtrust.documents import Many, Model
 from labtrust.rules.evidence import folded, words
 
 VerdictKind = Literal["approved", "rejected", "overridden"]
+REFUSALS: tuple[VerdictKind, ...] = ("rejected", "overridden")
 Purpose = Literal["effect", "preparing"]
 
 

@@ -48,6 +48,8 @@ class Case(NamedTuple):
     """When its deadline began to run."""
     unexplained: str | None = None
     """An unmarked step that either acted on it, or prepared a review that is still to come."""
+    later: Sequence["Case"] = ()
+    """The same decision at each of its `later_actions`."""
 
     def is_certain(self, shortfall: Shortfall) -> bool:
         """A time that could not be read might have made up for it."""

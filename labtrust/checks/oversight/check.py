@@ -165,6 +165,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
 
     def _case(self, row: DecisionRow, exemption: Exemption | None) -> Case:
         before_acting = self._needs_approval and not exemption
+        later = row.later_actions if before_acting else ()
         reviewers = [
             Reviewer(
                 effort.person,
@@ -181,7 +182,9 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         return Case(
             *(row.decision, row.ai_activity, row.made_at, reviewers, row.first_action, exemption),
             *(row.cannot_show, not row.faults, row.step_outputs > 1, row.file, row.context_id),
-            row.waiting_since or row.made_at,
+            *(row.waiting_since or row.made_at, None),
+            [self._case(row._replace(first_action=it, later_actions=()), None) for it in later]
+            or (),
         )
 
     def _faults_of_time(self, bundle: Bundle, row: DecisionRow) -> Iterator[Finding]:
@@ -213,7 +216,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
             if borrowed := summary.whole.borrowings:
                 lenders.update(it.context_id for it in borrowed.outputs.values())
             for case in summary.cases:
-                for reviewer in case.reviewers:
+                for reviewer in (case.later[-1] if case.later else case).reviewers:
                     if not reviewer.is_only_a_wait:
                         attention[reviewer.person].add(reviewer.time.spans)
         self._judge = CaseJudge(self.options, self._limits, attention)
@@ -260,7 +263,9 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
 
     def _without_software(self, case: Case) -> Case:
         people = [it for it in case.reviewers if it.person not in self._software]
-        return case if len(people) == len(case.reviewers) else case._replace(reviewers=people)
+        if len(people) == len(case.reviewers):
+            return case
+        return case._replace(reviewers=people, later=list(map(self._without_software, case.later)))
 
     def as_judged(self, bundle: Bundle, row: DecisionRow) -> tuple[Case, list[float]]:
         """One decision as `conclude` saw it, and the seconds that counted for each reviewer."""

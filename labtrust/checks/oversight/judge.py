@@ -1,6 +1,6 @@
 """Judges one decision, which may be exempt from review, or not yet due for one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from labtrust.checks.oversight.approval import bypassed
@@ -41,6 +41,8 @@ class CaseJudge:
                 return Judgement(shortfalls, "sampled")
             return Judgement(shortfalls, "not yet sampled" if is_early else "not sampled")
         shortfalls, seconds = self.parts.shortfalls(case, deadline)
+        for later in case.later:
+            shortfalls += self._added_by(later, {it.code for it in shortfalls})
         if self._within and deadline is None:
             cause = "the decision has no usable time, so its deadline is unknown"
             shortfalls.append(Shortfall("review_time_unknown", cause))
@@ -55,6 +57,17 @@ class CaseJudge:
             if lasting != shortfalls or not case.reviewers:
                 return Judgement(lasting, "pending")
         return Judgement(shortfalls, "judged", seconds)
+
+    def _added_by(self, later: Case, known: set[str]) -> Iterator[Shortfall]:
+        """What a later action lacks. The deadline is for the first review only."""
+        name = later.action.activity if later.action else ""
+        for it in self.parts.shortfalls(later, None)[0]:
+            if it.code not in known:
+                yield (
+                    it
+                    if name in it.message
+                    else it._replace(message=f"before {name}, {it.message}")
+                )
 
     def deadline(self, waiting_since: int | None) -> int | None:
         return (

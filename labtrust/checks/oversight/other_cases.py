@@ -16,8 +16,7 @@ from labtrust.decisions.borrowed import (
 )
 from labtrust.decisions.rows import Action
 from labtrust.rdf.graph import reachable
-
-_REFUSALS = ("rejected", "overridden")
+from labtrust.rules.oversight import REFUSALS
 
 
 class OtherCases:
@@ -81,7 +80,7 @@ class _Route:
             decisions.keys().isdisjoint(self._behind([it])) for it in apart
         )
         """Whether it used a draft, or an output that no audited decision accounts for."""
-        self._past_refusals = set(map(id, self._cases_in(self._behind(step.used, _REFUSALS))))
+        self._past_refusals = set(map(id, self._cases_in(self._behind(step.used, REFUSALS))))
         self._is_plain = all(it in decisions or outputs[it].verdict for it in behind)
 
     def _cases_in(self, outputs: set[Original]) -> list[Case]:
@@ -107,7 +106,7 @@ class _Route:
             (verdict, it.name)
             for it in case.reviewers
             for verdict in it.verdicts
-            if verdict.kind in _REFUSALS and (verdict.at or -inf) <= start + tolerance
+            if verdict.kind in REFUSALS and (verdict.at or -inf) <= start + tolerance
         ]
         standing = [(v, who) for v, who in refusals if (v.stood_until or inf) > start]
         if id(case) not in self._past_refusals:
@@ -133,7 +132,7 @@ def _acted_on_by(case: Case, action: Action) -> Case:
         cut.time.spans and cut != it for it, cut in zip(case.reviewers, reviewers, strict=True)
     )
     return case._replace(
-        action=action, reviewers=reviewers, measurable=case.measurable and not is_split
+        action=action, reviewers=reviewers, later=(), measurable=case.measurable and not is_split
     )
 
 

@@ -10,6 +10,7 @@ from labtrust.checks.oversight.options import OversightOptions
 from labtrust.decisions.review_time import Limits
 from labtrust.decisions.rows import Action
 from labtrust.decisions.times import shown
+from labtrust.rules.oversight import REFUSALS
 
 
 class PartsJudge:
@@ -151,7 +152,7 @@ def _settling(reviewers: Sequence[Reviewer], acted: float) -> set[str]:
     """Those whose verdict lets the outcome through. A glance cannot rest on another's review."""
     given = [(v.at or -inf, v, it.person) for it in reviewers for v in it.verdicts]
     given = [it for it in given if it[0] <= acted] or given
-    refusals = [it for it in given if it[1].kind in ("rejected", "overridden")]
+    refusals = [it for it in given if it[1].kind in REFUSALS]
     since, settling = -inf, set()
     if refusals:
         since, refusal, person = max(refusals, key=lambda it: it[0])

@@ -43,10 +43,10 @@ class Output:
 def is_controlled(output):
     """The model. Events follow one another, so their order stands for their times."""
     events = output.events
-    acted = next((n for n, it in enumerate(events) if isinstance(it, Action)), len(events))
-    if output.fed_a_later_decision and acted == len(events):
+    actions = [n for n, it in enumerate(events) if isinstance(it, Action)]
+    if output.fed_a_later_decision and not actions:
         return True  # a draft
-    early, standing, settling, withdrawn = events[:acted], [], set(), []
+    standing, settling, withdrawn = [], set(), []
     for n, event in enumerate(events):
         if isinstance(event, Action):
             follows = event.uses and event.uses.verdict == "rejected"
@@ -54,24 +54,27 @@ def is_controlled(output):
                 standing and not follows and event.uses is not standing[-1]
             ):
                 return False
+            reviews = [it for it in events[:n] if isinstance(it, Review)]
+            if not any(it.verdict for it in reviews) or not reviewed_fully(reviews, settling):
+                return False
         elif event.verdict:
             approves = event.verdict == "approved"
-            if n < acted:
-                kept = settling if approves and not standing else set()
-                settling = set() if event.verdict == "rejected" else kept | {event.person}
+            kept = settling if approves and not standing else set()
+            settling = set() if event.verdict == "rejected" else kept | {event.person}
             if approves:
                 withdrawn += (it for it in standing if it.verdict == "overridden")
             standing = [] if approves else [*standing, event]
+    return bool(actions) or reviewed_fully(events, settling)
 
-    def reviewed_fully(person):
-        own = [it for it in early if it.person == person]
-        last = max((n for n, it in enumerate(own) if it.verdict), default=len(own))
-        return sum(it.seconds for it in own[: last + 1]) >= 300 and any(
-            it.opened for it in own[: last + 1]
-        )
 
-    waited = acted == len(events) or any(it.verdict for it in early)
-    return waited and any(map(reviewed_fully, settling or {it.person for it in early}))
+def reviewed_fully(reviews, settling):
+    """By one of those who let the outcome through, or by anyone if nobody does."""
+    for person in settling or {it.person for it in reviews}:
+        own = [it for it in reviews if it.person == person]
+        own = own[: 1 + max((n for n, it in enumerate(own) if it.verdict), default=len(own))]
+        if sum(it.seconds for it in own) >= 300 and any(it.opened for it in own):
+            return True
+    return False
 
 
 class Histories(RuleBasedStateMachine):

@@ -1,5 +1,7 @@
 """Recorded cases with appeals, batches, letters and second opinions."""
 
+from contextlib import suppress
+
 import pytest
 
 from labtrust import Facts
@@ -277,6 +279,148 @@ def sent_by_the_reviewer_before_their_review(it):
     with it.recorder.action("send", decision, person=FIRST, **during(10)):
         pass
     it.review(decision)
+
+
+@gives("review_too_short")
+def sent_overridden_on_appeal_at_a_glance_and_sent_again(it):
+    decision = it.decide()
+    it.act(it.review(decision), at=500)
+    it.act(it.review(decision, at=DAY, seconds=2, by=SECOND, says=APPROVE), at=DAY + 10)
+    it.act(it.review(decision, at=2 * DAY, says=APPROVE), at=3 * DAY)
+
+
+@gives("review_too_short")
+def a_rejection_told_lifted_at_a_glance_and_paid_by_its_form(it):
+    decision = it.decide()
+    it.act(it.review(decision, says="rejected"), at=500)
+    it.review(decision, at=DAY, seconds=2, by=SECOND)
+    it.act(it.form, at=DAY + 10)
+
+
+@gives(review_within="PT1H")
+def a_rejection_told_lifted_after_the_deadline_and_paid(it):
+    decision = it.decide()
+    it.act(it.review(decision, says="rejected"), at=500)
+    it.act(decision, it.review(decision, at=DAY, by=SECOND), at=2 * DAY)
+
+
+@gives("review_too_short")
+def two_appeals_heard_in_the_same_minutes(it):
+    for n, lender in enumerate([it, it.other_case()]):
+        decision = lender.decide()
+        lender.act(lender.review(decision, at=60 + 400 * n), at=1000)
+        lender.act(lender.review(decision, at=DAY, by=SECOND, says=APPROVE), at=2 * DAY)
+
+
+@gives("verdict_unknown")
+def told_put_on_hold_and_paid(it):
+    decision = it.decide()
+    it.act(it.review(decision), at=500)
+    it.review(decision, at=DAY, by=SECOND, says="on hold")
+    it.act(decision, at=2 * DAY)
+
+
+def _ruled_and_crashed(it, decision, says, at):
+    with suppress(OSError), it.recorder.review(decision, reviewer=SECOND, **during(at, 400)) as tab:
+        tab.open(it.form)
+        tab.output(says)
+        raise OSError
+
+
+@gives("acted_against_verdict")
+def approved_rejected_in_a_review_that_then_crashed_and_sent(it):
+    decision = it.decide()
+    it.review(decision)
+    _ruled_and_crashed(it, decision, "rejected", 500)
+    it.act(decision, at=1000)
+
+
+@gives("no_reviewer acted_before_review")
+def approved_in_a_review_that_then_crashed_and_sent(it):
+    decision = it.decide()
+    _ruled_and_crashed(it, decision, "approved", 60)
+    it.act(decision, at=1000)
+
+
+@gives("review_too_short")
+def only_a_rejection_in_a_review_that_then_crashed(it):
+    _ruled_and_crashed(it, it.decide(), "rejected", 60)
+
+
+@gives()
+def an_appeal_reviewed_with_the_first_decision_open(it):
+    first = it.decide()
+    it.review(first, says="rejected")
+    it.review(it.decide(at=DAY), it.form, first, at=DAY + 60, by=SECOND)
+
+
+@gives("review_too_short")
+def two_decisions_open_in_their_only_review(it):
+    other = it.load("other")
+    it.review(it.decide(), it.form, other, it.decide(other))
+
+
+def _decided_and_crashed(it, count):
+    with suppress(OSError), it.recorder.decision("decision", it.form, **during(0)) as step:
+        outputs = [step.output(APPROVE) for _ in range(count)]
+        raise OSError
+    it.review(it.decide(at=10))
+    return outputs
+
+
+@gives()
+def a_decision_that_crashed_after_its_output_and_was_retried(it):
+    _decided_and_crashed(it, 1)
+
+
+@gives("no_reviewer acted_before_review")
+def the_output_of_a_crashed_attempt_sent(it):
+    it.act(*_decided_and_crashed(it, 1), at=500)
+
+
+@gives("no_reviewer")
+def a_batch_that_crashed_and_was_continued(it):
+    _decided_and_crashed(it, 2)
+
+
+def _crashed_step(it, name):
+    decision = it.decide()
+    with suppress(OSError), it.recorder.step(name, decision, **during(5)):
+        raise OSError
+    it.review(decision)
+
+
+@gives()
+def a_page_that_could_not_be_rendered(it):
+    _crashed_step(it, "render")
+
+
+@gives("acted_before_review review_too_short")
+def a_letter_that_may_have_gone_before_its_step_crashed(it):
+    _crashed_step(it, "letter")
+
+
+def _paid_and_revoked(it):
+    decision = it.decide()
+    approval = it.review(decision)
+    payment = it.act(approval, at=500)
+    return approval, payment, it.review(decision, at=DAY, says="rejected")
+
+
+@gives()
+def a_payment_reversed_after_a_rejection(it):
+    it.act(it.act(*_paid_and_revoked(it), it.form, at=2 * DAY), at=3 * DAY)
+
+
+@gives("acted_against_verdict")
+def a_payment_repeated_after_a_rejection(it):
+    it.act(_paid_and_revoked(it)[1], at=2 * DAY)
+
+
+@gives("acted_against_verdict")
+def a_queued_letter_sent_with_its_rejection(it):
+    decision = it.decide()
+    it.act(it.step(decision, at=10, acts=False), it.review(decision, says="rejected"), at=500)
 
 
 AS_OF = {"now": DAY, "pinned": True}
