@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from labtrust.evidence.sameness import COMPARED_LENGTH, HASH_LENGTH
+from labtrust.evidence.sameness import COMPARED_LENGTH
 from labtrust.rdf.terms import Term
 from labtrust.spill import in_order
 
@@ -11,6 +11,8 @@ Listing = Sequence[tuple[str, str]]
 """As much of each hash as a summary keeps, with the id of its entity."""
 Origin = tuple[str, str, str | None, str | None]
 """Where a listing is from: all of a `Holder` but its subject."""
+
+_SHORTEST_DIGEST = 32
 
 
 class Holder(NamedTuple):
@@ -27,18 +29,16 @@ class Holder(NamedTuple):
         return dict(zip(self._fields[1:], self[1:], strict=True))
 
 
-def listing(
-    hashes: Mapping[str, Sequence[Term]], name: Callable[[Term], str], only: set[Term] | None = None
-) -> Listing:
-    """A placeholder for a hash, which every bundle may have, is left out."""
-    if only is not None and not only:
-        return ()
+def is_digest(content_hash: str) -> bool:
+    """False for a placeholder, which every bundle may have."""
+    return len(content_hash) >= _SHORTEST_DIGEST
+
+
+def listing(hashes: Mapping[str, Sequence[Term]], name: Callable[[Term], str]) -> Listing:
     return [
         (content_hash[:COMPARED_LENGTH], name(node))
-        for content_hash, holders in hashes.items()
-        if len(content_hash) == HASH_LENGTH
-        for node in holders
-        if only is None or node in only
+        for content_hash in filter(is_digest, hashes)
+        for node in hashes[content_hash]
     ]
 
 

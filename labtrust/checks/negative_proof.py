@@ -9,11 +9,12 @@ from pydantic import model_validator
 
 from labtrust.checks import decision_options
 from labtrust.checks.base import Check, Conclusion, Context, Examination
-from labtrust.checks.content_matches import Holder, Listing, Origin, listing, matches
 from labtrust.checks.decision_options import DecisionOptions
+from labtrust.checks.exclusion.copies import find_copies
 from labtrust.checks.exclusion.lineage import Lineage
 from labtrust.checks.exclusion.rules import Exclusions
-from labtrust.checks.exclusion.search import Search, made_from_excluded
+from labtrust.checks.exclusion.search import Search
+from labtrust.checks.exclusion.taint import ANCESTOR, EXCLUDED, TAINTED, Contents, contents_of
 from labtrust.decisions.reading import read_decisions
 from labtrust.documents import Many, mistake
 from labtrust.errors import unknown
@@ -26,8 +27,6 @@ from labtrust.rules.evidence import folded
 from labtrust.wording import counted
 
 MAX_LISTED_ANCESTORS = 1000
-_ORIGINALS = {"excluded": ("used", "sources"), "derived": ("sources",)}
-"""The lists of a summary that are not to be copied, each with those in which a copy fails."""
 
 
 class NegativeProofOptions(DecisionOptions):
@@ -59,14 +58,7 @@ class ExclusionSummary(NamedTuple):
     seen: tuple[str, ...]
     """Those of the spec's names that the evidence has."""
     violators: tuple[str, ...]
-    excluded: Listing
-    """The entities that are excluded whole."""
-    derived: Listing
-    """What was made from excluded data."""
-    sources: Listing
-    """The decisions' ancestors that came from outside."""
-    used: Listing
-    """The decisions and their other ancestors."""
+    contents: Contents
     file: str | None
     context_id: str | None
 
@@ -75,8 +67,8 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
     name = "negative_proof"
     shows = (
         "The decision has ancestors. Neither it nor any of them has an excluded type or field, is "
-        "an excluded entity, or has the content of one in any audited bundle. No source among them "
-        "has the content of something that was made from excluded data."
+        "an excluded entity, or has the content of one in any audited bundle. No source or "
+        "distinctive output among them has the content of something made from excluded data."
     )
     cannot_show = (
         "That the graph records every input, that types and field names are truthful, what is in "
@@ -100,6 +92,12 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
             "The decision or an ancestor has the content hash of an excluded entity, or a source "
             "has that of something made from excluded data.",
             "It is a copy under another name; keep it out too.",
+        ),
+        "excluded_content_possible": Code(
+            "unproven",
+            "A step's output has the distinctive content of something made from excluded data. The "
+            "step may have loaded it from a cache, or worked it out from its own inputs.",
+            "Make it from permitted fields in both places. If it was worked out anew, waive this.",
         ),
         "excluded_field": Code(
             "fail",
@@ -186,9 +184,6 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
     def _summary(self, bundle: Bundle, search: Search, violators: list[Term]) -> ExclusionSummary:
         lineage, short = search.lineage, bundle.graph.short
 
-        hashes, made = search.hashes, search.taint.originals if search.taint else {}
-        clean = lineage.reached.difference(violators)
-        sources = lineage.sources_among(clean)
         seen = set(search.typed.values()).union(*search.fields.values())
         return ExclusionSummary(
             decisions=len(lineage.decisions),
@@ -198,12 +193,7 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
             ),
             seen=(*search.listed, *sorted(map(folded, seen))),
             violators=tuple(map(short, violators)),
-            excluded=listing(hashes, short, search.excluded),
-            derived=listing(
-                {key: [made[key]] for key in sorted(made, key=made.__getitem__)}, short
-            ),
-            sources=listing(hashes, short, sources),
-            used=listing(hashes, short, clean - sources),
+            contents=contents_of(search, set(violators)),
             file=bundle.main.file_of(),
             context_id=bundle.main.context_id,
         )
@@ -213,18 +203,18 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
     ) -> Conclusion:
         options = self.options
         decisions = ancestors = with_fields = 0
-        present: set[str] = set()
+        has_originals = False
         seen: set[str] = set()
         violators: set[str] = set()
         for summary in summaries.values():
             decisions += summary.decisions
             ancestors += summary.ancestors
             with_fields += summary.with_known_fields
-            present.update(side for side in _ORIGINALS if getattr(summary, side))
+            has_originals = has_originals or summary.contents.has_originals
             seen.update(summary.seen)
             violators.update(summary.violators)
-        copies = list(self._copies(summaries, present))
-        violators.update(copy.subject or "" for copy in copies)
+        copies = list(self._copies(summaries)) if has_originals else []
+        violators.update(copy.subject or "" for copy in copies if copy.outcome == "fail")
         excluded = ", ".join([*self._kinds, *options.exclude_fields, *options.exclude_entities])
         said = f"the lineage of {counted(decisions, 'decision')} has no {excluded}"
         notes = []
@@ -263,28 +253,25 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
         for name, cause in causes.items():
             yield self.finding("unknown_exclusion", cause, subject=name)
 
-    def _copies(
-        self, summaries: Mapping[str, ExclusionSummary], present: set[str]
-    ) -> Iterator[Finding]:
-        def holders(side: str, *lists: str) -> Iterator[tuple[Origin, Listing]]:
-            return (
-                ((side, bundle, summary.file, summary.context_id), getattr(summary, name))
-                for bundle, summary in summaries.items()
-                for name in lists
-            )
-
-        reported: set[Holder] = set()
-        for side, copies in _ORIGINALS.items():
-            pairs = chain(holders(side, side), holders("used", *copies))
-            for copy, original in matches(pairs) if side in present else ():
-                where = f"{original.subject} in {original.bundle}"
-                cause = f"it has the content hash of {where}"
-                cause = made_from_excluded(where) if side == "derived" else cause
-                if copy not in reported:
-                    reported.add(copy)
-                    yield self.finding(
-                        "excluded_content", f"{cause}, and reaches the decision", **copy.place
-                    )
+    def _copies(self, summaries: Mapping[str, ExclusionSummary]) -> Iterator[Finding]:
+        for entity, original, is_sure in find_copies(summaries):
+            where = "" if original.bundle == entity.bundle else f" in {original.bundle}"
+            cause = f"it has the content hash of {original.subject}{where}"
+            if not original.roles & EXCLUDED:
+                was = "was" if is_sure or original.roles & TAINTED else "may have been"
+                cause += f", which {was} made from excluded data"
+            code, effect = "excluded_content", "reaches the decision"
+            if not entity.roles & ANCESTOR:
+                code, effect = "excluded_at_hand", "may have been used"
+            elif not is_sure:
+                code = "excluded_content_possible"
+            summary = summaries[entity.bundle]
+            place = {
+                "bundle": entity.bundle,
+                "file": summary.file,
+                "context_id": summary.context_id,
+            }
+            yield self.finding(code, f"{cause}, and {effect}", subject=entity.subject, **place)
 
     def describe(self, bundle: Bundle) -> dict[str, Any]:
         found = read_decisions(bundle.main, self.context.policy.roles, self.options.named).decisions

@@ -271,6 +271,13 @@ BREAKS = {
         "excluded_content",
         lambda w: [w.swap("#scan", f'"{World(1).hash("census")}"'), World(1)],
     ),
+    "a distinctive output with a twin that was made from excluded data": (
+        "excluded_content_possible",
+        lambda w: w.add(
+            ":findings <urn:labtrust:distinctive> true ."
+            f':twin :contentHash "{w.hash("findings")}" ; prov:wasDerivedFrom :face .' + FACE
+        ),
+    ),
     "a misspelt relation in another workflow": (
         "lineage_incomplete",
         lambda w: w.add(":scan prov:wasDerivedfrom :x .", "equity"),

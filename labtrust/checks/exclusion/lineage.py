@@ -26,17 +26,17 @@ class Lineage:
         self.workflows, self.decisions = bundle.apart, decisions
         self._selecting = any(SELECTED in workflow.graph.index for workflow in self.workflows)
         self._selected: dict[Term, dict[Term, Term]] = {}
-        influences = _along([workflow.prov.influences for workflow in self.workflows])
+        influences = _merged([workflow.prov.influences for workflow in self.workflows])
         bare = self._bare_verdicts()
-        self.step: Step = (lambda node: bare.get(node) or influences(node)) if bare else influences
-        """Gives what went into a node directly."""
-        self.towards_decision = dict(_walk(decisions, self.step))
+        self.inputs: Edges = {**influences, **bare} if bare else influences
+        """What went into each node directly."""
+        self.towards_decision = dict(_walk(decisions, self.inputs.get))
         """Each node that was reached, with the next on a shortest path to a decision."""
         self._starts = decisions
         # A draft that a reviewer only opened is behind no decision, and must still be judged.
         if bare and (left_out := set(drafts).difference(self.towards_decision)):
             self._starts = [*decisions, *sorted(left_out)]
-            self.towards_decision = dict(_walk(self._starts, self.step))
+            self.towards_decision = dict(_walk(self._starts, self.inputs.get))
         self.reached = {*self.towards_decision, *self._starts}
         self.ancestors = self.entities_among(self.towards_decision)
 
@@ -64,7 +64,7 @@ class Lineage:
     def has_ancestor(self, decision: Term) -> bool:
         if len(self._starts) == 1:
             return bool(self.ancestors)
-        return any(self.entities_among([node]) for node, _ in _walk([decision], self.step))
+        return any(self.entities_among([node]) for node, _ in _walk([decision], self.inputs.get))
 
     def sources_among(self, nodes: Iterable[Term]) -> set[Term]:
         """Those into which no entity is recorded as having gone."""
@@ -104,6 +104,9 @@ class Lineage:
         makers = self.objects(user, terms.GENERATED_BY)
         return None if any(entity in self._selections_by(it) for it in makers) else entity
 
+    def marked(self, mark: Term) -> set[Term]:
+        return {node for workflow in self.workflows for node in workflow.graph.edges(mark)}
+
     def _selections_by(self, user: Term) -> dict[Term, Term]:
         if user not in self._selected:
             self._selected[user] = {
@@ -118,7 +121,7 @@ class Lineage:
         """For each input, each way in which it was taken, with the nearest node that did so."""
         uses: dict[Term, dict[Term, Term]] = {}
         for user in (*self._starts, *self.towards_decision) if self._selecting else ():
-            for entity in self.step(user) or ():
+            for entity in self.inputs.get(user, ()):
                 if listing := self.taken(user, entity):
                     uses.setdefault(entity, {}).setdefault(listing, user)
         for decision in self._starts if uses else ():
@@ -141,11 +144,11 @@ class Lineage:
         links = [edges for w in self.workflows for it in followed if (edges := w.graph.edges(it))]
         if not links:
             return {}
-        doubtful = _along(links)
+        doubtful = _merged(links)
 
         def step(node: Term) -> list[Term]:
-            sure = () if node in self.reached else self.step(node) or ()
-            return [it for it in (*(doubtful(node) or ()), *sure) if not terms.is_literal(it)]
+            sure = () if node in self.reached else self.inputs.get(node, ())
+            return [it for it in (*doubtful.get(node, ()), *sure) if not terms.is_literal(it)]
 
         starts: dict[Term, Term] = {}
         for node, later in _walk(sorted(self.reached), step):
@@ -159,15 +162,15 @@ def _is_unknown(link: Term) -> bool:
     return link not in _DESCRIBING and not link.startswith((f"<{terms.PROV}", f"<{terms.LT}"))
 
 
-def _along(relations: Sequence[Edges]) -> Step:
+def _merged(relations: Sequence[Edges]) -> Edges:
     if len(relations) == 1:
-        return relations[0].get
-    merged: dict[Term, Sequence[Term]] = {}
-    for edges in relations:
+        return relations[0]
+    merged = dict(relations[0])
+    for edges in relations[1:]:
+        in_both = {node: [*merged[node], *edges[node]] for node in merged.keys() & edges.keys()}
         merged.update(edges)
-    if len(merged) == sum(map(len, relations)):
-        return merged.get
-    return lambda node: [it for edges in relations for it in edges.get(node, ())]
+        merged.update(in_both)
+    return merged
 
 
 def _walk(starts: Sequence[Term], step: Step) -> Iterator[tuple[Term, Term]]:

@@ -5,7 +5,6 @@ from itertools import chain, product
 
 from labtrust.checks.exclusion.lineage import Lineage
 from labtrust.checks.exclusion.rules import Exclusions
-from labtrust.checks.exclusion.taint import Taint
 from labtrust.decisions.cast import folded_name
 from labtrust.evidence.bundle import Workflow
 from labtrust.evidence.facts import facts_in
@@ -20,10 +19,6 @@ from labtrust.rules.policy import Policy
 
 Fault = tuple[Term, str, str]
 """A node, a finding code and a message."""
-
-
-def made_from_excluded(original: str) -> str:
-    return f"it has the content hash of {original}, which was made from excluded data"
 
 
 class Search:
@@ -74,7 +69,7 @@ class Search:
         return hashes
 
     @cached_property
-    def _excluded_whole(self) -> dict[Term, tuple[str, str]]:
+    def excluded_whole(self) -> dict[Term, tuple[str, str]]:
         """Why each entity is excluded whole, or is a copy of one that is."""
         causes = {
             entity: ("excluded_type", f"it has the excluded type {kind}")
@@ -89,25 +84,9 @@ class Search:
                     causes.setdefault(copy, ("excluded_content", cause))
         return causes
 
-    @cached_property
-    def taint(self) -> Taint | None:
-        """None if nothing that is excluded could have been used for anything."""
-        if not (self._excluded_whole or self.fields) or not self.hashes:
-            return None
-        return Taint(self.lineage, self.hashes, self._excluded_whole.keys(), self.fields.keys())
-
-    @cached_property
-    def _causes(self) -> dict[Term, tuple[str, str]]:
-        """The same, with each source that is a copy of what was made from excluded data."""
-        copies = self.taint.copies if self.taint else {}
-        return {
-            copy: ("excluded_content", made_from_excluded(self._short(original)))
-            for copy, original in copies.items()
-        } | self._excluded_whole
-
     def _cause(self, node: Term, listings: Iterable[Term]) -> tuple[str, str] | None:
-        if node in self._causes:
-            return self._causes[node]
+        if node in self.excluded_whole:
+            return self.excluded_whole[node]
         if fields := sorted({name for it in listings for name in self.fields.get(it, ())}):
             noun = "field" if len(fields) == 1 else "fields"
             return "excluded_field", f"it has the excluded {noun} {', '.join(fields)}"
@@ -141,11 +120,13 @@ class Search:
 
     def violations(self) -> Iterator[Fault]:
         lineage = self.lineage
-        suspects = lineage.reached if self.fields else lineage.reached.intersection(self._causes)
+        suspects = (
+            lineage.reached if self.fields else lineage.reached.intersection(self.excluded_whole)
+        )
         for node in sorted(suspects):
             listings = lineage.as_used(node)
             if found := self._cause(node, listings):
-                leaking = () if node in self._causes else self.fields.keys() & listings
+                leaking = () if node in self.excluded_whole else self.fields.keys() & listings
                 path = lineage.path_from(node, leaking)
                 onward = " -> ..." if path[-1] in lineage.towards_decision else ""
                 route = f"reaches the decision by {' -> '.join(map(self._short, path))}{onward}"
@@ -160,7 +141,7 @@ class Search:
                     "excluded_at_hand",
                     f"{found[1]}, and {self._short(start)} may have used it",
                 )
-        if self._causes or self.fields:
+        if self.excluded_whole or self.fields:
             for node, start in sorted(self.lineage.behind_unknown_links.items()):
                 if found := self._cause(node, [node]):
                     cause = f"a property that is not PROV's leads to it from {self._short(start)}"

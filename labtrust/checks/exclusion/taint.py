@@ -1,63 +1,104 @@
-"""Follows excluded data forwards, to know what was made from it when that is loaded again."""
+"""What is kept of a bundle's content, so that excluded data can be followed through a cache."""
 
-from collections.abc import Mapping, Sequence, Set
+from array import array
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count, filterfalse
+from typing import NamedTuple
 
-from labtrust.checks.exclusion.lineage import Lineage
-from labtrust.evidence.format import ONE_VALUE
+from labtrust.checks.content_matches import Listing, is_digest
+from labtrust.checks.exclusion.search import Search
+from labtrust.evidence.format import DISTINCTIVE, ONE_VALUE
+from labtrust.evidence.sameness import COMPARED_LENGTH
 from labtrust.rdf import terms
-from labtrust.rdf.graph import inverted, reachable
+from labtrust.rdf.graph import Edges, inverted, reachable
 from labtrust.rdf.terms import Term
 
+# What an entity is to the search for copies. Each is one bit of its byte in `Contents.roles`.
+EXCLUDED = 1
+PRODUCT = 2
+"""A step made it, and it is more than one value or an input that was handed on."""
+TAINTED = 4
+"""A product that excluded data went into."""
+SOURCE = 8
+LOADABLE = 16
+"""A clean product that is so distinctive that its step may have loaded it, if it has a twin."""
+ANCESTOR = 32
+NEARBY = 64
+"""The evidence does not show whether it is an ancestor."""
 
-class Taint:
-    def __init__(
-        self,
-        lineage: Lineage,
-        hashes: Mapping[str, Sequence[Term]],
-        excluded: Set[Term],
-        with_excluded_fields: Set[Term],
-    ) -> None:
-        """`with_excluded_fields` has entities and selections."""
-        self._lineage, self._hashes = lineage, hashes
-        self.originals: dict[str, Term] = {}
-        """By content hash, an entity that was made from excluded data."""
-        self.copies: dict[Term, Term] = {}
-        """Each source that has such a hash, with that entity."""
-        nodes = {node for workflow in lineage.workflows for node in workflow.prov.influences}
-        inputs = {node: list(lineage.step(node) or ()) for node in nodes}
-        self._users = inverted(inputs)
-        takers = {
-            node
-            for node, its in inputs.items()
-            if any(it in excluded or lineage.taken(node, it) in with_excluded_fields for it in its)
-        }
-        hashes_of = inverted(hashes) if takers else {}
-        self._made: set[Term] = set()
-        while takers:  # each round follows the copies that the last one found
-            more = takers | reachable(takers, self._unseen_users)
-            self._made |= more
-            met = {content_hash for node in more for content_hash in hashes_of.get(node, ())}
-            copies = [copy for it in sorted(met - self.originals.keys()) for copy in self._note(it)]
-            takers = {user for copy in copies for user in self._unseen_users(copy)}
 
-    def _unseen_users(self, node: Term) -> list[Term]:
-        return [user for user in self._users.get(node, ()) if user not in self._made]
+class Contents(NamedTuple):
+    """The entities that have a telling hash. It is packed, since every bundle leaves one."""
 
-    def _note(self, content_hash: str) -> list[Term]:
-        """Note the hash if excluded data went into its content, and return its copies."""
-        lineage, holders = self._lineage, self._hashes[content_hash]
-        # A step that hands on one of its inputs unchanged has put nothing into it.
-        handlers = {user for holder in holders for user in self._users.get(holder, ())}
-        new = [
-            it
-            for it in self._made.intersection(holders)
-            if handlers.isdisjoint([it, *lineage.objects(it, terms.GENERATED_BY)])
-            and not lineage.objects(it, ONE_VALUE)
-        ]
-        if not new:
-            return []
-        self.originals[content_hash] = min(new)
-        # An output with inputs of its own is judged by those: two steps may agree.
-        copies = sorted(lineage.sources_among(holders) - self._made)
-        self.copies |= dict.fromkeys(copies, self.originals[content_hash])
-        return copies
+    listing: Listing = ()
+    roles: bytes = b""
+    links: bytes = b""
+    """Pairs of numbers: an input, then what it went into. The listed entities come first."""
+
+    @property
+    def has_originals(self) -> bool:
+        return any(its & (EXCLUDED | TAINTED) for its in self.roles)
+
+    def users(self) -> dict[int, list[int]]:
+        numbers, users = iter(array("I", self.links)), dict[int, list[int]]()
+        for given, user in zip(numbers, numbers, strict=True):
+            users.setdefault(given, []).append(user)
+        return users
+
+
+def contents_of(search: Search, violators: Collection[Term]) -> Contents:
+    lineage, hashes = search.lineage, search.hashes
+    held = sorted([(node, key) for key in filter(is_digest, hashes) for node in hashes[key]])
+    if not held:
+        return Contents()
+    nodes = [node for node, _ in held]
+    users = inverted(lineage.inputs)
+    tainted = _tainted(search, users)
+    sources = lineage.sources_among(nodes) - tainted
+    products = set(nodes).difference(sources, lineage.marked(ONE_VALUE), _handed_on(search, users))
+    roles = dict.fromkeys(nodes, 0)
+    for role, holders in (
+        (PRODUCT, products),
+        (TAINTED, products & tainted),
+        (SOURCE, sources),
+        (LOADABLE, (products & lineage.marked(DISTINCTIVE)) - tainted),
+        (ANCESTOR, lineage.reached.difference(violators)),
+        (NEARBY, {*lineage.at_hand, *lineage.behind_unknown_links}),
+    ):
+        for node in holders.intersection(roles):
+            roles[node] |= role
+    for node in search.excluded_whole:  # a copy of one within the bundle is already known
+        roles[node] = EXCLUDED if node in search.excluded else 0
+    short = lineage.workflows[0].graph.short
+    listing = [(key[:COMPARED_LENGTH], short(node)) for node, key in held]
+    return Contents(listing, bytes(map(roles.__getitem__, nodes)), _packed(nodes, users))
+
+
+def _tainted(search: Search, users: Edges) -> set[Term]:
+    """All that an excluded entity or field went into."""
+    takers = {user for node in search.excluded_whole for user in users.get(node, ())}
+    if fields := search.fields:
+        taken = search.lineage.taken
+        takers.update(it for node in users for it in users[node] if taken(it, node) in fields)
+    return takers | reachable(takers, users.get)
+
+
+def _handed_on(search: Search, users: Edges) -> Iterator[Term]:
+    """The outputs that only repeat an input of their step, which has put nothing into them."""
+    for holders in search.hashes.values():
+        if len(holders) > 1:
+            handlers = {user for holder in holders for user in users.get(holder, ())}
+            for node in holders:
+                if handlers.intersection([node, *search.lineage.objects(node, terms.GENERATED_BY)]):
+                    yield node
+
+
+def _packed(listed: Sequence[Term], users: Edges) -> bytes:
+    ends = [end for given, its in users.items() for user in its for end in (given, user)]
+    others = dict.fromkeys(filterfalse(set(listed).__contains__, ends))
+    numbers = dict(zip([*listed, *others], count()))
+    links = array("I", map(numbers.__getitem__, ends))
+    for number, node in enumerate(listed):
+        if numbers[node] != number:  # it is listed twice, under two hashes
+            links.extend((number, numbers[node], numbers[node], number))
+    return links.tobytes()
