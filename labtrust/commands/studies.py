@@ -132,6 +132,12 @@ def discrepancies(plans: Sequence["Plan"]) -> Iterator[str]:
             yield f"{plan.scenario}: {cause}"
 
 
+def is_resumable(plans: Sequence["Plan"]) -> bool:
+    """Whether `--resume` could finish one of these studies. Sealing it would prevent that."""
+    roots = {plan.root for plan in plans if plan.results}
+    return any((root / RUN_FILE).exists() and not Manifest.read(root).complete for root in roots)
+
+
 def _refuse_other_run(out_dir: Path, own_file: str) -> None:
     refuse_sealed(out_dir)
     theirs = [name for name in (RUN_FILE, layout.MANIFEST) if (out_dir / name).exists()]
