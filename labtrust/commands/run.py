@@ -146,7 +146,7 @@ class Run:
         with ExitStack() as unless_sealed:
             for report in (HTML_FILE, SUMMARY_FILE, CSV_FILE, RECORD_FILE):
                 unless_sealed.callback((directory / report).unlink, missing_ok=True)
-            write_reports(record, directory, _policy_of(plans))
+            write_reports(record, directory, *_policies_of(plans))
             if (directory / RECORD_FILE).stat().st_size > MAX_FILE_BYTES:
                 cause = (
                     f"the record is over {MAX_FILE_BYTES // MIB} MiB, and could not be read again"
@@ -180,10 +180,10 @@ def _figures(study: Path, run: Path) -> list[str]:
     return [file.relative_to(run).as_posix() for file in inside]
 
 
-def _policy_of(plans: Sequence[Plan]) -> Policy:
-    """The report has one table of clauses, which follows the first overlay in the run."""
-    for plan in plans:
+def _policies_of(plans: Sequence[Plan]) -> list[Policy]:
+    """The overlays that the run's specs name, or else the shipped policy."""
+    policies = []
+    for overlay, root in dict.fromkeys((it.policy, it.root) for it in plans if it.policy):
         with suppress(InputError):  # its scenario already shows the error
-            if plan.policy:
-                return Policy.named(plan.policy, plan.root)
-    return Policy()
+            policies.append(Policy.named(overlay, root))
+    return policies or [Policy()]

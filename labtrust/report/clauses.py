@@ -66,10 +66,10 @@ class ClauseTable:
     rows: list[ClauseRow]
 
 
-def clause_tables(record: Record, policy: Policy) -> list[ClauseTable]:
+def clause_tables(record: Record, policies: Sequence[Policy]) -> list[ClauseTable]:
     reader = _ClauseReader(record)
     tables = []
-    for key, framework in frameworks(policy).items():
+    for key, framework in _every_framework(policies):
         attested: dict[str, list[Item]] = {}
         for scenario in record.scenarios:
             for name, it in scenario.attestations.items():
@@ -78,6 +78,21 @@ def clause_tables(record: Record, policy: Policy) -> list[ClauseTable]:
         rows = [reader.row(n, it, attested.get(n, [])) for n, it in framework.listed.items()]
         tables.append(ClauseTable(framework, rows))
     return tables
+
+
+def _every_framework(policies: Sequence[Policy]) -> list[tuple[str, Framework]]:
+    """Where the overlays of a run's specs give a framework differently, each version is shown."""
+    versions: dict[str, list[Framework]] = {}
+    for key, framework in (pair for policy in policies for pair in frameworks(policy).items()):
+        if framework not in versions.setdefault(key, []):
+            versions[key].append(framework)
+    return [
+        (key, it.model_copy(update={"title": f"{it.title} (mapping {n} of {len(its)})"}))
+        if its[1:]
+        else (key, it)
+        for key, its in versions.items()
+        for n, it in enumerate(its, 1)
+    ]
 
 
 def tally_of(tables: Iterable[ClauseTable]) -> dict[str, int]:

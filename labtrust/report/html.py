@@ -14,7 +14,7 @@ from labtrust.report.templating import environment
 from labtrust.rules.policy import Policy
 
 
-def report_html(record: Record, directory: Path, policy: Policy) -> str:
+def report_html(record: Record, directory: Path, *policies: Policy) -> str:
     return (
         environment(html=True)
         .get_template("report.html")
@@ -22,10 +22,10 @@ def report_html(record: Record, directory: Path, policy: Policy) -> str:
             record=record,
             outline=PageOutline(record),
             descriptions=descriptions(record),
-            clause_tables=clause_tables(record, policy),
+            clause_tables=clause_tables(record, policies),
             figures=figures(record, directory),
             inputs=_inputs(record),
-            policy_fingerprint=policy.fingerprint,
+            policy_fingerprint=", ".join(dict.fromkeys(it.fingerprint for it in policies)),
         )
     )
 

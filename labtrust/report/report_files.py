@@ -15,10 +15,10 @@ SUMMARY_FILE, HTML_FILE, CSV_FILE = "summary.md", "report.html", "findings.csv"
 MAX_LISTED_FILES = 200
 
 
-def write_reports(record: Record, directory: Path, policy: Policy) -> None:
+def write_reports(record: Record, directory: Path, *policies: Policy) -> None:
     """The record is written last, so a run that has one has all its reports."""
     write_findings(record, directory / CSV_FILE)
-    write_file(directory / HTML_FILE, report_html(record, directory, policy))
+    write_file(directory / HTML_FILE, report_html(record, directory, *policies))
     write_file(directory / SUMMARY_FILE, summary_markdown(record, directory))
     write_file(directory / RECORD_FILE, record.model_dump_json(indent=1) + "\n")
 

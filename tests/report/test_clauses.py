@@ -33,7 +33,7 @@ def overlay(tmp_path):
 
 
 def row(run, number, policy=None):
-    rows = (row for table in clause_tables(run, policy or Policy()) for row in table.rows)
+    rows = (row for table in clause_tables(run, [policy or Policy()]) for row in table.rows)
     return next(row for row in rows if row.number == number)
 
 
@@ -185,6 +185,20 @@ def test_the_released_keys_of_split_clauses_still_work_in_an_overlay(overlay, ke
         members = [framework.listed[number] for number in framework.rows_of(group)]
         assert len(members) > 1
         assert all(it.checks[-1] == "mine" and it.limits.endswith("Ours.") for it in members)
+
+
+def test_every_overlay_of_a_run_is_in_its_clauses(overlay, tmp_path):
+    stricter = overlay("clauses: {gdpr: {clauses: {Art. 22(1): {topic: T, checks: fairness}}}}")
+    own = "clauses: {house: {title: House rules, clauses: {H1: {topic: T, checks: shacl}}}}"
+    (tmp_path / "own.yaml").write_text(own)
+    tables = clause_tables(record(signed()), [stricter, Policy(tmp_path / "own.yaml")])
+    titles = [table.framework.title for table in tables]
+    assert len(titles) == len(frameworks(Policy())) + 2
+    assert "House rules" in titles
+    assert [title[-16:] for title in titles if "mapping" in title] == [
+        "(mapping 1 of 2)",
+        "(mapping 2 of 2)",
+    ]
 
 
 def test_articles_are_in_order_wherever_they_were_added(overlay):

@@ -26,7 +26,7 @@ from labtrust.findings import Code, Finding
 from labtrust.rdf.graph import reachable
 from labtrust.rdf.terms import ENDED_AT, STARTED_AT, Term, is_blank, literal
 from labtrust.shipped import BUILTIN
-from labtrust.wording import counted
+from labtrust.wording import counted, some_of
 
 if TYPE_CHECKING:
     from labtrust.checks.shacl.authority import Authority
@@ -284,7 +284,9 @@ class Shacl(Check[ShaclOptions, ShapeCounts]):
             "shapes_without_target": idle_labels,
             "warnings": warnings,
         }
-        notes = [f"No node is a target of the shape {label}." for label in idle_labels]
+        noun = "shapes" if idle_labels[1:] else "shape"
+        idle = f"No node is a target of the {noun} {some_of(idle_labels, 5)}."
+        notes = [idle] if idle_labels else []
         return Conclusion(shown, evidence, [*self._flawed(), *self._unused_files()], notes)
 
     def _flawed(self) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from labtrust.checks.shacl import vocabulary
 from labtrust.checks.shacl.flaws import Flaw, Statement, leave_out, named_owner, statements_of
 from labtrust.checks.shacl.paths import IllFormedPath, read_path
-from labtrust.checks.shacl.shapes import Shapes, line_of
+from labtrust.checks.shacl.shapes import Shapes
 from labtrust.checks.shacl.vocabulary import IMPORTS, OWL, SH, TOLERANCE, sh
 from labtrust.errors import InputError, unknown
 from labtrust.evidence.bundle import File
@@ -65,7 +65,7 @@ def _wrong_terms(shapes: Shapes) -> list[Flaw]:
         mentions = dict.fromkeys(wrong, 0)
         for node, link, value in triples if wrong else ():
             for term in (term for term in (node, link, value) if term in wrong):
-                line = line_of(term, file, mentions[term])
+                line = shapes.line_of(term, file, mentions[term])
                 mentions[term] += term != node
                 flaws.append(Flaw(wrong[term], file.name, line, named_owner(shapes, node)))
                 unsupported = link == TYPE and terms.name_of(value) in vocabulary.NOT_RUN

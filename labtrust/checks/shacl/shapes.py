@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
+from itertools import count
 
 from labtrust.checks.shacl import vocabulary
 from labtrust.checks.shacl.patterns import compile_pattern
@@ -32,6 +33,8 @@ class Shapes:
             for subject, _, _ in triples:
                 self._origins.setdefault(subject, file)
         self.graph.prefixes = {"sh": SH, "rdf": RDF} | self.graph.prefixes
+        # A large published file may have one flaw in thousands of places.
+        self._users, self._lines = cache(partial(_users_of, self.written)), cache(_lines_naming)
 
     def values(self, shape: Term, parameter: str) -> Sequence[Term]:
         term = clock if parameter in vocabulary.TIME_ORDERS else sh
@@ -178,11 +181,15 @@ class Shapes:
 
     def place(self, subject: Term, predicate: Term) -> tuple[str, int | None]:
         """A statement's file and line. The parser keeps no places, so the line is searched for."""
-        for file, triples in self.written.items():
-            users = list({start: None for start, link, _ in triples if link == predicate})
+        for file, users in self._users(predicate).items():
             if subject in users:
-                return file.name, line_of(predicate, file, users.index(subject))
+                return file.name, self.line_of(predicate, file, users[subject])
         return self.file_of(subject), None
+
+    def line_of(self, term: Term, file: File, skip: int = 0) -> int | None:
+        """The line on which a file names `term`, after `skip` earlier mentions."""
+        found = self._lines(term, file)
+        return found[min(skip, len(found) - 1)] if found else None
 
     def remove(self, statements: Collection[Triple]) -> None:
         if not statements:
@@ -196,13 +203,21 @@ class Shapes:
                 vars(self).pop(name, None)
 
 
-def line_of(term: Term, file: File, skip: int = 0) -> int | None:
-    """The line on which a file names `term`, after `skip` earlier mentions."""
-    word = re.compile(rf"[:#/\"]{re.escape(name_of(term))}(?![\w-])")
-    lines = as_text(file.data, file.name).split("\n")
-    found = [
+def _users_of(written: dict[File, list[Triple]], predicate: Term) -> dict[File, dict[Term, int]]:
+    """For each file, the subjects of a predicate, numbered in order."""
+    subjects = {
+        file: dict.fromkeys(start for start, link, _ in triples if link == predicate)
+        for file, triples in written.items()
+    }
+    return {file: dict(zip(its, count())) for file, its in subjects.items()}
+
+
+def _lines_naming(term: Term, file: File) -> list[int]:
+    name = name_of(term)
+    word = re.compile(rf"[:#/\"]{re.escape(name)}(?![\w-])")
+    return [
         number
-        for number, line in enumerate(lines, 1)
+        for number, line in enumerate(as_text(file.data, file.name).split("\n"), 1)
+        if name in line
         for _ in word.finditer(_COMMENT.sub("", line))
     ]
-    return found[min(skip, len(found) - 1)] if found else None

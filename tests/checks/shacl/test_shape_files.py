@@ -178,3 +178,12 @@ def test_a_file_as_an_editor_saves_it_gives_the_same_findings(encoding):
     saved = File("rules.ttl", (PREFIXES + text).replace("\n", "\r\n").encode(encoding))
     (finding,) = findings_of(check_of(saved), ":a a :Thing .")
     assert [finding] == findings_of(check_of(text), ":a a :Thing .")
+
+
+def test_a_flaw_in_thousands_of_places_is_found_on_each_line():
+    """Published ontologies have a rule in every shape."""
+    shapes = (
+        f":S{n} sh:targetClass :Thing; sh:class :A; sh:rule []; sh:or :x ." for n in range(1500)
+    )
+    flaws = check_of("\n".join(shapes)).flaws
+    assert sorted(flaw.line for flaw in flaws) == sorted(2 * list(range(1, 1501)))
