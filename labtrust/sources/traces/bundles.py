@@ -17,7 +17,7 @@ from labtrust.rdf.terms import ENDED_AT, STARTED_AT, Term
 from labtrust.sources.base import Outlined
 from labtrust.sources.traces.interpreter import Interpreter
 from labtrust.sources.traces.outline import CaseOutline, Triple
-from labtrust.sources.traces.pattern import Pattern, stand_ins
+from labtrust.sources.traces.pattern import Pattern, made_up
 
 GRAPH_FILE = "case.nt"
 MAX_SHARED_STATEMENTS = 1000
@@ -104,11 +104,10 @@ class _OutlinedCase(Bundle, Outlined):
         self.main = _OutlinedWorkflow(files, graph, timezone)
         self.others, self.workflows = {}, [self.main]
         self.columns, self.groups = {}, {}
-        self._stand_ins = stand_ins(graph.outline.times)
         self._pattern = None
         if graph.outline.size <= MAX_SHARED_STATEMENTS:
-            times = tuple(map(self._stand_ins.__getitem__, graph.outline.times))
-            self._pattern = graph.interpreter.pattern(graph.outline._replace(times=times))
+            shared, self._own = made_up(graph.outline)
+            self._pattern = graph.interpreter.pattern(shared)
 
     @property
     def pattern(self) -> Pattern | None:
@@ -117,8 +116,8 @@ class _OutlinedCase(Bundle, Outlined):
 
     @cached_property
     def rows(self) -> Sequence[DecisionRow] | None:
-        times = {made_up: time for time, made_up in self._stand_ins.items()}
-        return self.pattern.rows_of(self.name, self._origin, times) if self.pattern else None
+        pattern = self.pattern
+        return pattern.rows_of(self.name, self._origin, self._own) if pattern else None
 
     def sizes(self) -> Sequence[int]:
         if pattern := self.pattern:

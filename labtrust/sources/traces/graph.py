@@ -19,6 +19,8 @@ from labtrust.sources.traces.values import Content
 MAX_NAME_LENGTH = 100
 _TRUE = literal(True)
 _EXTRACTION, _TEXT = ("semantic_extraction",), ("token_sequence",)
+_OWN_NAMES = ("act-", "ent-", "software", "unidentified-reviewer")
+_UNNAMED = jh("unidentified-reviewer")
 _text = lru_cache(maxsize=4096)(literal)
 
 
@@ -33,6 +35,7 @@ class CaseGraph:
         self._times: list[int] = []
         self._taken: dict[str, int] = {}
         self._agents: set[Term] = set()
+        self._reviewers: dict[Term, int] = {}
         self._outputs: dict[AgentSpan, Term] = {}
         self._inputs: dict[AgentSpan, list[tuple[Term, Term]]] = {}
         self._unexplained: list[tuple[Term, AgentSpan]] = []
@@ -49,7 +52,11 @@ class CaseGraph:
         first = self._activities[0][0]
         self._triples += [(first, lt.CANNOT_SHOW, _text(it)) for it in sorted(history.cannot_show)]
         self.outline = CaseOutline(
-            tuple(self._activities), tuple(self._entities), tuple(self._triples), tuple(self._times)
+            tuple(self._activities),
+            tuple(self._entities),
+            tuple(self._triples),
+            tuple(self._times),
+            tuple(self._reviewers),
         )
 
     def _decision(self, proposal: Proposal) -> None:
@@ -90,18 +97,26 @@ class CaseGraph:
         return None
 
     def _review(self, wait: Wait, decision: Term) -> Term:
-        person = _node(wait.person or "unidentified-reviewer")
-        if person not in self._agents:
-            self._agents.add(person)
-            self._triples.append((person, terms.TYPE, terms.PERSON))
-            if not wait.person:
-                self._triples.append((person, lt.UNIDENTIFIED, _TRUE))
+        person = self._reviewer(wait.person)
         review = self._timed("review", "The wait for an answer", wait.start, wait.end, person)
         self._triples += [(review, terms.USED, decision), (review, lt.UPPER_BOUND, _TRUE)]
         verdict = self._entity("verdict", _EXTRACTION, review)
         if wait.verdict:
             self._triples.append((verdict, lt.VERDICT, _text(wait.verdict)))
         return verdict
+
+    def _reviewer(self, name: str | None) -> Term | int:
+        if name:
+            # No other node has the number 0, so a reviewer cannot be taken for one.
+            person = _node(name, 0 if name.startswith(_OWN_NAMES) else 1)
+            return self._reviewers.setdefault(person, len(self._reviewers))
+        if _UNNAMED not in self._agents:
+            self._agents.add(_UNNAMED)
+            self._triples += [
+                (_UNNAMED, terms.TYPE, terms.PERSON),
+                (_UNNAMED, lt.UNIDENTIFIED, _TRUE),
+            ]
+        return _UNNAMED
 
     def _without_decision(self) -> None:
         case = self._history.case
@@ -189,7 +204,13 @@ class CaseGraph:
         return self._timed(name, label, start, end, agent, acts)
 
     def _timed(
-        self, name: str, label: str, start: int, end: int, agent: Term, acts: bool | None = None
+        self,
+        name: str,
+        label: str,
+        start: int,
+        end: int,
+        agent: Term | int,
+        acts: bool | None = None,
     ) -> Term:
         activity = self._numbered(f"act-{name}")
         self._activities.append((activity, label[:MAX_NAME_LENGTH] or name, agent, acts))

@@ -69,7 +69,7 @@ class CaseHistory:
     def _actions(self) -> list[AgentSpan]:
         """The tools that `actions` names. Any other step counts if it holds no such tool."""
         case, is_action = self.case, self._is_action
-        tools = [call for call in case.tools if call.kind == "tool" and is_action(call.name)]
+        tools = [call for call in case.tools if is_action(call.name)]
         found = [span for span in tools if span.ran]
         for step in [it for it in case.spans if is_action(it.name) and it.kind not in CALLS]:
             if step.ran and not any(same_step(step, it) for it in (*tools, *found)):

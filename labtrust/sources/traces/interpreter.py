@@ -16,7 +16,7 @@ from labtrust.sources.traces.spans import Conventions
 from labtrust.sources.traces.spec import TraceEvidence
 from labtrust.sources.traces.spool import unpacked
 
-MAX_PATTERNS = 256
+MAX_PATTERNS = 1024
 
 
 class Interpreter:

@@ -12,15 +12,15 @@ from labtrust.rdf.terms import Term, literal
 from labtrust.rules.evidence import ArtifactTypes, folded
 
 Triple = tuple[Term, Term, Term]
-OutlinedActivity = tuple[Term, str, Term, bool | None]
-"""Its id, label and agent, and whether it is an action, if the case says."""
+OutlinedActivity = tuple[Term, str, Term | int, bool | None]
+"""Its id, its label, its agent or a reviewer's number, and whether it is an action, if known."""
 OutlinedEntity = tuple[Term, tuple[str, ...], Term | None, frozenset[str] | None, bool]
 """Its id, types and maker, its fields if they are shown, and whether those are all."""
 FieldWriter = Callable[[frozenset[str], bool], list[tuple[Term, Term]]]
 
 
 class CaseOutline(NamedTuple):
-    """The times are kept apart, since cases often differ in nothing else."""
+    """The times and the reviewers are kept apart, since cases often differ in nothing else."""
 
     activities: tuple[OutlinedActivity, ...]
     entities: tuple[OutlinedEntity, ...]
@@ -28,6 +28,7 @@ class CaseOutline(NamedTuple):
     """Every other statement."""
     times: tuple[int, ...]
     """Each activity's start and then its end, in microseconds since 1970."""
+    reviewers: tuple[Term, ...]
 
     @property
     def size(self) -> int:
@@ -35,10 +36,10 @@ class CaseOutline(NamedTuple):
 
     def triples(self, fields: FieldWriter) -> Iterator[Triple]:
         times = (literal(as_datetime(time)) for time in self.times)
-        for activity, label, agent, acts in self.activities:
+        for activity, label, by, acts in self.activities:
             yield activity, terms.TYPE, terms.ACTIVITY
             yield activity, terms.LABEL, literal(label)
-            yield activity, terms.ASSOCIATED_WITH, agent
+            yield activity, terms.ASSOCIATED_WITH, self.reviewers[by] if isinstance(by, int) else by
             yield activity, terms.STARTED_AT, next(times)
             yield activity, terms.ENDED_AT, next(times)
             if acts is not None:
@@ -50,6 +51,7 @@ class CaseOutline(NamedTuple):
                 yield entity, terms.GENERATED_BY, maker
             if names is not None:
                 yield from ((entity, *said) for said in fields(names, complete))
+        yield from ((person, terms.TYPE, terms.PERSON) for person in self.reviewers)
         yield from self.links
 
 

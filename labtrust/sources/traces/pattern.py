@@ -1,10 +1,11 @@
-"""What the cases of one agent share: a graph, and the order of its times.
+"""What the cases of one agent share: a graph, and the order of its times and reviewers' names.
 
-Finding a graph's decisions, reviews and lineage compares times and never measures them. So that is
-done once for each pattern, on made-up times, and each case then puts its own in their place.
+Finding a graph's decisions, reviews and lineage compares these, and never measures or reads them.
+So that is done once for each pattern, on made-up ones, and each case then puts in its own.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from itertools import count
 from typing import Any
 
 from labtrust.decisions.detection import Named
@@ -13,7 +14,9 @@ from labtrust.decisions.row_reader import decision_rows
 from labtrust.decisions.rows import DecisionRow
 from labtrust.evidence.bundle import Bundle, BundleFiles, WorkflowFiles
 from labtrust.lazy import cached_property
+from labtrust.rdf.graph import Graph
 from labtrust.rdf.provenance import Provenance
+from labtrust.rdf.terms import JH
 from labtrust.rules.policy import Policy
 from labtrust.sources.traces.outline import CaseOutline, FieldWriter
 
@@ -21,13 +24,24 @@ _FIRST, _STEP = 10**15, 10**6
 """The made-up times, in microseconds. No count in a row is as large."""
 _NAME = "\0"
 """Stands for the name of a case."""
-_Filler = Callable[[Mapping[int, int], str], Any]
-"""Given a case's times and name, it makes that case's own copy of part of a row."""
+_PERSON = f"<{JH}{_NAME}{{:04}}>"
+_short = Graph().short
+Own = Mapping[int | str, Any]
+"""A case's own time or reviewer for each made-up one."""
+_Filler = Callable[[Own, str], Any]
+"""Given those and a case's name, it makes that case's copy of part of a row."""
 
 
-def stand_ins(times: Sequence[int]) -> dict[int, int]:
-    """A made-up time for each, in the same order."""
-    return {time: _FIRST + _STEP * rank for rank, time in enumerate(sorted(set(times)))}
+def made_up(outline: CaseOutline) -> tuple[CaseOutline, Own]:
+    """The outline with other times and reviewers in the same order, and the way back."""
+    times = dict(zip(sorted(set(outline.times)), count(_FIRST, _STEP)))
+    own: dict[int | str, Any] = dict(zip(times.values(), times, strict=True))
+    people = {}
+    for number, person in enumerate(sorted(outline.reviewers)):
+        people[person] = other = _PERSON.format(number)
+        own[other], own[_short(other)] = person, _short(person)
+    others = tuple(map(times.get, outline.times)), tuple(map(people.get, outline.reviewers))
+    return CaseOutline._make(outline[:3] + others), own
 
 
 class Pattern(Bundle):
@@ -46,27 +60,27 @@ class Pattern(Bundle):
             return None
         return _filler([row._replace(context_id=_NAME) for row in rows])
 
-    def rows_of(self, case: str, file: str, times: Mapping[int, int]) -> list[DecisionRow] | None:
-        """`times` has the case's time for each made-up one. None if only its graph can tell."""
+    def rows_of(self, case: str, file: str, own: Own) -> list[DecisionRow] | None:
+        """None if only the case's own graph can tell."""
         fill = self._fill_rows
-        return fill and [row._replace(file=file) for row in fill(times, case)]
+        return fill and [row._replace(file=file) for row in fill(own, case)]
 
 
 def _filler(value: Any) -> _Filler | None:
     """None if the value holds no time and no name, so that every case can share it."""
-    if type(value) is int and value >= _FIRST:
-        return lambda times, _: times[value]
     if type(value) is str and value.endswith(_NAME):
         return lambda _, case: value[:-1] + case
+    if (type(value) is int and value >= _FIRST) or (type(value) is str and _NAME in value):
+        return lambda own, _: own[value]
     if not isinstance(value, list | tuple):
         return None
     varying = [(at, filler) for at, part in enumerate(value) if (filler := _filler(part))]
     kind: Any = type(value)
 
-    def filled(times: Mapping[int, int], case: str) -> Any:
+    def filled(own: Own, case: str) -> Any:
         parts = list(value)
         for at, filler in varying:
-            parts[at] = filler(times, case)
+            parts[at] = filler(own, case)
         return parts if kind is list else tuple.__new__(kind, parts)
 
     return filled if varying else None

@@ -25,6 +25,11 @@ STEPS = {
     "crash": lambda it: it.model(status={"code": 2}),
     "ask": lambda it: it.ask(),
     "yes": lambda it: it.ask().answer({"approved": True, "by": "officer-42"}, after=0),
+    "another's yes": lambda it: it.ask().answer(
+        {"approved": True, "by": f"Zoë {it.name}"}, after=0
+    ),
+    "another's no": lambda it: it.ask().answer({"approved": False, "by": it.name}, after=0),
+    "a namesake's yes": lambda it: it.ask().answer({"approved": True, "by": "software"}, after=0),
     "unnamed yes": lambda it: it.ask().answer(after=0),
     "no": lambda it: it.ask().answer(False, after=0),
     "edit": lambda it: it.ask().answer("edit", after=0),
@@ -47,6 +52,7 @@ IN_TURN, AT_ONCE = [0] * 8, [-SECOND] * 8
 @settings(max_examples=60)
 @example(["grant", "no", "yes", "send", "refuse", "send", "yes"], [IN_TURN, AT_ONCE], {}, None)
 @example(["grant", "send", "ask", "yes", "send", "edit", "send"], [IN_TURN, AT_ONCE], {}, None)
+@example(["grant", "another's yes", "yes", "another's no", "send"], [IN_TURN, AT_ONCE], {}, None)
 @given(
     st.lists(st.sampled_from([*STEPS, "grant", "yes", "send"]), min_size=1, max_size=8),
     PACES,
@@ -77,10 +83,12 @@ def test_a_pattern_changes_no_row_and_no_verdict(steps, paces, oversight, since)
     assert record(shared) == record(alone)
 
 
-def test_cases_that_differ_only_in_their_times_share_one():
-    quick, slow = Session("A-1").decided().sent(after=5), Session("A-2", 3).decided().sent()
+def test_cases_that_differ_only_in_their_times_and_reviewers_share_one():
+    quick = Session("A-1").decided().sent({"approved": True, "by": "Ida"}, after=5)
+    slow = Session("A-2", 3).decided().sent({"approved": True, "by": "Zoë B"})
     write(quick, slow, Session("A-3").decided().sent(False))
-    first, second, third = (case.read().parse() for case in plan().source())
+    first, second, third = (case.read().parse() for case in plan(reviewer="by").source())
+    assert [it.rows[0].efforts[0].name for it in (first, second)] == ["Ida", "Zoë B"]
     assert first.pattern is second.pattern is not third.pattern
     assert first.rows[0].made_at < second.rows[0].made_at
 
