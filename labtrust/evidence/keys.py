@@ -167,9 +167,13 @@ def key_folder(start: Path | None = None) -> Path:
     return next((folder for folder in within if folder.is_dir()), top / KEY_FOLDER)
 
 
+# Each recorder that is given no key looks for the project's.
+_parsed_key = lru_cache(maxsize=4)(SigningKey.from_text)
+
+
 def find_key(start: Path | None = None) -> SigningKey | None:
     if text := os.environ.get(KEY_VARIABLE):
-        return SigningKey.from_text(text, KEY_VARIABLE)
+        return _parsed_key(text, KEY_VARIABLE)
     path = key_folder(start) / KEY_FILE
     return read_key(path) if path.exists() else None
 
@@ -220,7 +224,7 @@ def secret_of(signer: Signer, purpose: bytes) -> bytes:
 
 
 def read_key(path: Path) -> SigningKey:
-    return SigningKey.from_text(as_text(read_bytes(path), path), str(path))
+    return _parsed_key(as_text(read_bytes(path), path), str(path))
 
 
 def ensure_key(start: Path | None = None) -> SigningKey:

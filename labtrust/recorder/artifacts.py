@@ -33,7 +33,7 @@ class Artifact(Handle, Generic[T_co]):
 
     @property
     def content_hash(self) -> str | None:
-        return self.entity.content_hash
+        return self.entity.finished().content_hash
 
     @property
     def facts(self) -> Facts:
@@ -106,7 +106,7 @@ class RecorderState:
             return artifact.entity
         case = artifact.recording.context_id
         known = self.journal.entity(artifact.id) if case == self.context_id else None
-        if known and known.content_hash == artifact.content_hash:
+        if known and known.finished().content_hash == artifact.content_hash:
             return known
         if self.intake.detacher.features and (
             watch := artifact.recording.watches.get(artifact.entity)

@@ -20,6 +20,8 @@ MAX_DEPTH = 150
 """Leaves room for the envelope, within the depth of JSON that an audit reads."""
 BYTES = (bytes, bytearray, memoryview)
 _SETTLED_SECONDS = 2
+_MAX_BITS = 13_288
+"""Python refuses to write a much longer number as text."""
 _PANDAS_CELLS = {"NAType": False, "NaTType": False, "Interval": True, "Period": True}
 """Values that pydantic cannot convert, and whether each is more than a gap."""
 
@@ -91,7 +93,11 @@ class Copier:
     def _plain(self, value: Any, room: int) -> Any:
         if isinstance(value, str):
             return value if type(value) is str and value.isascii() else value.encode().decode()
-        if value is None or isinstance(value, int):
+        if value is None:
+            return None
+        if isinstance(value, int):
+            if value.bit_length() > _MAX_BITS:
+                raise RecordingError("cannot record a whole number of over 4,000 digits")
             return value
         if isinstance(value, float):
             return value if value - value == 0 else str(value)
@@ -103,7 +109,7 @@ class Copier:
             copy = {}
             for key, item in named:
                 name = key if type(key) is str and key.isascii() else plain(_key(key), room)
-                copy[name] = item if type(item) is int else plain(item, room)
+                copy[name] = plain(item, room)
             return _without_lost_keys(copy, named)
         if isinstance(value, (list, tuple)):
             return [plain(item, room) for item in value]

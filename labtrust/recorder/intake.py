@@ -7,10 +7,18 @@ from typing import Any
 
 from labtrust.evidence.facts import as_userml, facts_in
 from labtrust.evidence.fields import Fields, fields_in, without_detached
-from labtrust.evidence.format import ARTIFACT_KEY, FIELD_HASHES
+from labtrust.evidence.format import (
+    ARTIFACT_KEY,
+    DETACHED,
+    EXPOSED_EARLIER,
+    EXPOSED_LABEL,
+    EXPOSES,
+    FIELD_HASHES,
+)
 from labtrust.evidence.sameness import is_commonplace, is_distinctive, wraps_one_value
-from labtrust.evidence.writer import line
+from labtrust.evidence.writer import GraphWriter, line
 from labtrust.files import MAX_FILE_BYTES, MIB, canonical_json, digest
+from labtrust.rdf.terms import literal
 from labtrust.recorder.content import content_bytes
 from labtrust.recorder.journal import Entity, Journal
 from labtrust.recorder.names import RecordingError
@@ -71,25 +79,31 @@ class Intake:
 
     def facts(self, entity: Entity, plain: Any, *, as_content: bool, keep: bool) -> None:
         """Give an entity its payload item. With `as_content`, that item is what is hashed."""
-        is_item = "@model" in plain
-        item = plain if is_item else as_userml(plain, self._profile.layers)
-        said = facts_in(item) if is_item else plain
+        item = plain if "@model" in plain else as_userml(plain, self._profile.layers)
+        if not self._features:
+            # After a step's own work the processor's caches are cold, and all of this is several
+            # times slower than when it is done for every step together, at sealing.
+            entity.payload = _payload(item, entity.id)
+            entity.unfinished = partial(self._describe, entity, plain, as_content, keep)
+            return
+
+        def store() -> None:
+            entity.payload = _payload(self.detacher.detached(item), entity.id)
+            self._describe(entity, plain, as_content, keep)
+
+        self.detacher.learn(item)
+        self._store(entity, store)
+
+    def _describe(self, entity: Entity, plain: Any, as_content: bool, keep: bool) -> None:
+        said = facts_in(plain) if "@model" in plain else plain
         fields = fields_in(said, self._profile.types)
         if self._features:
-            self.detacher.learn(item)
             fields = without_detached(fields, self._features, self._profile.identifiers)
         entity.fields = fields if as_content else entity.fields.joined(fields)
         if as_content:
-            entity.commonplace = all(map(is_commonplace, said.values()))
-        self._store(entity, partial(self._state, entity, item, as_content, keep))
-
-    def _state(self, entity: Entity, item: dict[str, Any], as_content: bool, keep: bool) -> None:
-        entity.payload = payload = dict(self.detacher.detached(item))
-        payload.pop(ARTIFACT_KEY, None)  # it must come last, where a later part looks for it
-        payload[ARTIFACT_KEY] = entity.id
-        if as_content:
             data = canonical_json(entity.payload)
             entity.content_hash, entity.kept = digest(data), data if keep else None
+            entity.commonplace = all(map(is_commonplace, said.values()))
 
     def _keep(self, entity: Entity, content: Any) -> None:
         if isinstance(content, bytes):
@@ -112,11 +126,31 @@ class Intake:
         prefix, dash, name = id.partition("-")
         return prefix + dash + self.detacher.text(name, as_id=True)
 
-    def catch_up(self, journal: Journal) -> None:
-        """Detach, from all that is about to be stored, the values that are known by now."""
-        known = self.detacher.known
+    def detach(
+        self, journal: Journal, graph: GraphWriter, privacy: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Replace the known values in all that is stored. It returns the envelope's changes."""
+        detacher, known = self.detacher, self.detacher.known
         if not known.version:
-            return
+            return {}
+        self._catch_up(journal)
+        if remembered := known.remembered():
+            graph.add(graph.record, DETACHED, literal(remembered))
+        # The case is found by its id, so that cannot be replaced. The evidence owns up to it.
+        exposed = {feature for _, _, feature in known.found_in(self._context_id)}
+        graph.add(graph.record, EXPOSES, *map(literal, sorted(exposed - {""})))
+        # Nor can a sealed part be changed, when a value that it holds becomes known only now.
+        left = list(detacher.left_in(journal.earlier.stored())) if journal.earlier else []
+        labels = {digest(value.encode()) for value, _ in left if isinstance(value, str)}
+        graph.add(graph.record, EXPOSED_EARLIER, *map(literal, sorted({it for _, it in left})))
+        graph.add(graph.record, EXPOSED_LABEL, *map(literal, sorted(labels)))
+        return {
+            "privacy": privacy | {"pii_detached": not (exposed or left or known.lost)},
+            "scope": detacher.text(self._profile.heading["scope"], as_id=True),
+        }
+
+    def _catch_up(self, journal: Journal) -> None:
+        """A value may have become known after something that holds it was recorded."""
 
         def text(value: str | None) -> str | None:
             return value and self.detacher.text(value, as_id=True)
@@ -137,7 +171,7 @@ class Intake:
                 entity.borrowed_output = self.detached_id(entity.borrowed_output)
             journal.known[entity.id] = entity
         for entity, id, version, store in self._detached:
-            if (id, version) != (entity.id, known.version):
+            if (id, version) != (entity.id, self.detacher.known.version):
                 store()
         self._stated.clear()
 
@@ -156,6 +190,13 @@ class Intake:
             lines = before + (line(FIELD_HASHES, *hashes) if hashes else "") + after
             self._stated[fields] = lines
         return lines
+
+
+def _payload(item: dict[str, Any], id: str) -> dict[str, Any]:
+    payload = dict(item)
+    payload.pop(ARTIFACT_KEY, None)  # it must come last, where a later part looks for it
+    payload[ARTIFACT_KEY] = id
+    return payload
 
 
 def _bounded(snapshot: Snapshot) -> bytes:

@@ -41,12 +41,21 @@ class Entity:
     """The id that it has there, if a step made it."""
     recall_inputs: Callable[[], Inputs] | None = field(default=None, repr=False)
     """An earlier part's lineage is read only if another recorder asks for it."""
+    unfinished: Callable[[], None] | None = field(default=None, repr=False)
+    """Works out the hash and the fields of its facts. Doing that twice is harmless."""
+
+    def finished(self) -> "Entity":
+        if finish := self.unfinished:
+            finish()
+            self.unfinished = None
+        return self
 
     def inputs(self) -> Inputs:
         return self.recall_inputs() if self.recall_inputs else self.derived_from
 
     def borrowed(self, id: str, case: str) -> "Entity":
         """A copy for another case, without its content or its inputs."""
+        self.finished()
         return Entity(
             id,
             self.type,

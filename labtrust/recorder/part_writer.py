@@ -54,7 +54,7 @@ class PartWriter:
             if not journal.earlier or journal.earlier.is_person(name) is None:
                 self._agent(name, activities)
         for entity in journal.entities:
-            self._entity(entity)
+            self._entity(entity.finished())
 
     def _agent(self, name: str, activities: list[Activity]) -> None:
         person = activities[0].human

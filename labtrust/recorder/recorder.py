@@ -13,10 +13,8 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from labtrust.evidence.envelope import Privacy
-from labtrust.evidence.format import DETACHED, EXPOSED_EARLIER, EXPOSED_LABEL, EXPOSES
 from labtrust.evidence.keys import Signer, did_of, secret_of
 from labtrust.evidence.writer import GraphWriter, hashed_fields, signed
-from labtrust.files import digest
 from labtrust.ledger.entries import Dates
 from labtrust.ledger.store import Ledger
 from labtrust.rdf import terms
@@ -268,7 +266,7 @@ class Recorder:
             graph = GraphWriter(self.context_id, simulated=self.clock is not None)
             if self._continues:
                 graph.add(graph.record, terms.CONTINUES, terms.literal(self._continues))
-            detached = self._detach(graph)
+            detached = self._intake.detach(journal, graph, self._privacy)
             writer = PartWriter(journal, graph, now, self._intake.field_lines)
             writer.describe()
             fields = {
@@ -286,27 +284,6 @@ class Recorder:
         turtle = graph.turtle()
         envelope = signed(hashed_fields(fields, turtle), self._key, self._signer)
         return Part(self._number, envelope, turtle, kept, Dates.of(writer.times, now))
-
-    def _detach(self, graph: GraphWriter) -> dict[str, Any]:
-        """Replace the known values in all that is stored. It returns the envelope's changes."""
-        detacher = self._intake.detacher
-        if not detacher.known.version:
-            return {}
-        self._intake.catch_up(self._journal)
-        if remembered := detacher.known.remembered():
-            graph.add(graph.record, DETACHED, terms.literal(remembered))
-        # The case is found by its id, so that cannot be replaced. The evidence owns up to it.
-        exposed = {feature for _, _, feature in detacher.known.found_in(self.context_id)}
-        graph.add(graph.record, EXPOSES, *map(terms.literal, sorted(exposed - {""})))
-        # Nor can a sealed part be changed, when a value that it holds becomes known only now.
-        earlier = self._journal.earlier
-        left = list(detacher.left_in(earlier.stored())) if earlier else []
-        labels = {digest(value.encode()) for value, _ in left if isinstance(value, str)}
-        graph.add(graph.record, EXPOSED_EARLIER, *map(terms.literal, sorted({f for _, f in left})))
-        graph.add(graph.record, EXPOSED_LABEL, *map(terms.literal, sorted(labels)))
-        is_detached = not (exposed or left or detacher.known.lost)
-        privacy = self._privacy | {"pii_detached": is_detached}
-        return {"privacy": privacy, "scope": detacher.text(self._heading["scope"], as_id=True)}
 
     def seal(self) -> Part:
         """Sign and store the evidence. Nothing can be added afterwards.

@@ -204,3 +204,11 @@ def test_a_policy_overlay_gives_a_project_its_own_vocabulary():
     with recorder, recorder.step("read") as step:
         step.output(Facts(claim_amount=5))
     assert audited(["semantic_conformance"], policy="policy.yaml") == {}
+
+
+def test_a_number_that_cannot_be_written_is_refused_at_once_and_the_case_is_kept():
+    with new_recorder() as recorder, recorder.step("score") as step:
+        with pytest.raises(RecordingError, match="4,000 digits"):
+            step.output(Facts(risk_score=10**5000))
+        score = step.output(Facts(risk_score=10**3999))
+    assert envelope()["artifacts_registry"][0]["content_hash"] == score.content_hash
