@@ -14,7 +14,7 @@ from labtrust.rdf.tidy_turtle import read_tidy
 
 HEAD = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
 TIDY_NAMES = ["jh:a", "jh:a-1", "jh:1.b", "prov:used", "<did:x:y>", "<https://example.org/a#b>"]
-TIDY_NAMES += [r"jh:d\%C3\%A9"]
+TIDY_NAMES += [r"jh:d\%C3\%A9", "jh:a:b"]
 TIDY_VALUES = ['""', '"é ;"', '"a: #b ."', '"1"^^xsd:int', "007", "true"]
 ODD = [
     *("a", "jh:", "jh:a.", "jh:-a", "jh:é", r"jh:a\/b", "ex:a", "_:b", "[]", "(1)", "<b>", "<<"),

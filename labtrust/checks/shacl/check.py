@@ -285,8 +285,8 @@ class Shacl(Check[ShaclOptions, ShapeCounts]):
             "warnings": warnings,
         }
         noun = "shapes" if idle_labels[1:] else "shape"
-        idle = f"No node is a target of the {noun} {some_of(idle_labels, 5)}."
-        notes = [idle] if idle_labels else []
+        said = f"No node is a target of the {noun} {some_of(idle_labels, 5)}."
+        notes = [said] if idle_labels else []
         return Conclusion(shown, evidence, [*self._flawed(), *self._unused_files()], notes)
 
     def _flawed(self) -> Iterator[Finding]:
