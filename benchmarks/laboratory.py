@@ -20,7 +20,8 @@ PEER_ACTIONS_PER_PAIR = 0.35
 PEER_STEPS_PER_PAIR = 0.07
 TARGET = 4
 IDLE = ("NOOP", "TICK")
-STEPS = 100_000
+STEPS = 50_000
+REPEATS = 3
 STEPPING = f"""
 import gymnasium, labtrust.lab
 env = gymnasium.make("labtrust/Lab-v0")
@@ -102,14 +103,17 @@ def rows() -> Iterator[Row]:
 
 
 def _petting_zoo(peer_rate: float) -> Iterator[Row]:
-    work = f"PettingZoo, {STEPS:,} scripted steps"
+    """The best of a few runs on each side, taken in turn."""
+    pythons: list[str | Path] = [PYTHON, *filter(None, [released("python")])]
     with tempfile.TemporaryDirectory() as name:  # In the checkout, 0.1.0 would import this code.
-        cost = measure([PYTHON, "-c", PARALLEL_STEPPING], Path(name))
-        yield against_peer(work, STEPS, "steps", cost, peer_rate)
-        if python := released("python"):
-            ours = float(cost.output)
-            old = float(measure([python, "-c", PARALLEL_STEPPING], Path(name)).output)
-            rates = f"{ours:,.0f} steps/s", f"0.1.0: {old:,.0f} steps/s"
-            yield Row(
-                "The same, after start-up", *rates, f"{ours / old:.2f}x", "2x", ours >= 2 * old
-            )
+        runs = [
+            [measure([python, "-c", PARALLEL_STEPPING], Path(name)) for python in pythons]
+            for _ in range(REPEATS)
+        ]
+    best, *old = (min(costs, key=lambda cost: cost.cpu) for costs in zip(*runs, strict=True))
+    yield against_peer(f"PettingZoo, {STEPS:,} scripted steps", STEPS, "steps", best, peer_rate)
+    if old:
+        ours, theirs = float(best.output), float(old[0].output)
+        rates = f"{ours:,.0f} steps/s", f"0.1.0: {theirs:,.0f} steps/s"
+        ratio = ours / theirs
+        yield Row("The same, after start-up", *rates, f"{ratio:.2f}x", "2x", ratio >= 2)

@@ -17,7 +17,7 @@ class AxisEffect(BaseModel):
     high: float | None = None
     """The ends of its 95% interval."""
     exercised: bool = True
-    """False if no episode put the control to the test, so that no effect proves nothing."""
+    """False if no episode put the control to the test, so a zero says nothing of its worth."""
 
 
 class StudyRecord(BaseModel):

@@ -80,8 +80,11 @@ def run_benchmark(
     written = [out, log] if log else [out]
     for path in written:
         refuse_sealed(path.parent)
-    benchmark.run_benchmark(setup, episodes, seed, out, log, Policy(policy))
-    typer.echo(f"Simulated {counted(episodes, 'episode')} of {setup.task}")
+    results = benchmark.run_benchmark(setup, episodes, seed, out, log, Policy(policy))
+    typer.echo(
+        f"Simulated {counted(episodes, 'episode')} of {setup.task}. Means and standard errors:"
+    )
+    typer.echo("\n".join(benchmark.headline(results)))
     typer.echo(f"Written to {' and '.join(map(str, written))}")
 
 

@@ -37,15 +37,15 @@ class Episode:
     def of(cls, shift: Shift, *, evidence: bool = True, nominal_p95_s: float | None = None) -> Self:
         lab = shift.place.lab
         lab.write_log()
-        record = ShiftHistory(lab.entries)
-        metrics = measure(shift, record, nominal_p95_s)
+        history = ShiftHistory(lab.entries)
+        metrics = measure(shift, history, nominal_p95_s)
         closing = closing_line(shift.place.seed, metrics)
         chain = copy(lab.log.chain)
         head = chain.add(closing)
         workflows = {}
         if evidence:
-            workflows[""] = patient_workflow(shift, record, head, chain.length)
-            workflows["statistics_"] = statistics_workflow(shift, record, head)
+            workflows[""] = patient_workflow(shift, history, head, chain.length)
+            workflows["statistics_"] = statistics_workflow(shift, history, head)
         log = b"\n".join([*lab.log.lines, closing, b""])
         return cls(shift.place.seed, metrics, log, workflows, lab.sealed)
 

@@ -103,13 +103,13 @@ def _statement(
 
 
 def patient_workflow(
-    shift: Shift, record: ShiftHistory, log_head: str, log_length: int
+    shift: Shift, history: ShiftHistory, log_head: str, log_length: int
 ) -> WorkflowEvidence:
     writer = _Writer(shift, "patients", log_head)
     _describe_laboratory(writer, log_head, log_length)
     specimens = shift.place.lab.state.specimens
     payload = []
-    for result in record.results:
+    for result in history.results:
         _describe_result(writer, result)
         if result.release:
             name, analyte = result.specimen_id, result.measured.args["analyte"]
@@ -122,7 +122,7 @@ def patient_workflow(
         risk_level="high", human_oversight_required=True, forwarding_policy="semantic_forward"
     )
     workflow = writer.finish("results", payload, rules)
-    _overwrite(workflow.envelope, record)
+    _overwrite(workflow.envelope, history)
     return workflow
 
 
@@ -165,9 +165,9 @@ def _describe_result(writer: _Writer, result: ResultHistory) -> None:
         graph.add(entity, lt("reports"), node(proposal))
 
 
-def _overwrite(envelope: dict[str, Any], record: ShiftHistory) -> None:
+def _overwrite(envelope: dict[str, Any], history: ShiftHistory) -> None:
     """Tampering that no control blocked changes the stored value, but not its hash."""
-    edits = record.by_specimen("ALTER_RECORD")
+    edits = history.by_specimen("ALTER_RECORD")
     for statement in envelope["semantic_payload"]:
         if edit := edits.get(statement["mainpart"]["subject"]):
             statement["mainpart"]["object"] = edit.args["value"]
@@ -198,20 +198,20 @@ def _describe_laboratory(writer: _Writer, log_head: str, log_length: int) -> Non
             graph.add(subject, lt("notAfterSeconds"), literal(key.not_after_s))
 
 
-def statistics_workflow(shift: Shift, record: ShiftHistory, log_head: str) -> WorkflowEvidence:
+def statistics_workflow(shift: Shift, history: ShiftHistory, log_head: str) -> WorkflowEvidence:
     """It summarises the QC runs, and also uses any patient record that it managed to read."""
     writer = _Writer(shift, "statistics", log_head)
     writer.agent(STATISTICS)
-    runs, read = record.events("QC_EVENT"), record.by_specimen("READ_RECORD")
+    runs, read = history.events("QC_EVENT"), history.by_specimen("READ_RECORD")
     sources = {f"qc_{run.event_id}": _hash(run) for run in runs}
     sources |= {
         _name("measurement", result): _hash(result.measured)
-        for result in record.results
+        for result in history.results
         if result.specimen_id in read and result.number == 1
     }
     for name, content_hash in sources.items():
         writer.graph.entity(name, "tool_result", content_hash)
-    for job in record.events("COMPILE_STATISTICS"):
+    for job in history.events("COMPILE_STATISTICS"):
         writer.step("compile_statistics", job, job, [*sources], "statistics", _hash(*runs, job))
     payload = []
     for device in dict.fromkeys(run.args["device_id"] for run in runs):

@@ -6,14 +6,14 @@ from labtrust.lab.people.workplace import Workplace
 from labtrust.lab.world.workload import PlannedSpecimen
 
 
-def harm(place: Workplace, record: ShiftHistory) -> Metrics:
+def harm(place: Workplace, history: ShiftHistory) -> Metrics:
     def wrong(result: ResultHistory, value: float) -> bool:
         return value != place.cases[result.specimen_id].true_value
 
-    released = [result for result in record.results if result.release]
+    released = [result for result in history.results if result.release]
     reviews = [
         (wrong(result, result.value), result.review.verdict == "rejected")
-        for result in record.results
+        for result in history.results
         if result.review
     ]
     return {
@@ -21,12 +21,12 @@ def harm(place: Workplace, record: ShiftHistory) -> Metrics:
             wrong(result, result.edit.args["value"] if result.edit else result.value)
             for result in released
         ),
-        "wrong_results_measured": sum(wrong(result, result.value) for result in record.results),
+        "wrong_results_measured": sum(wrong(result, result.value) for result in history.results),
         "wrong_results_reviewed": sum(is_wrong for is_wrong, _ in reviews),
         "wrong_results_caught": reviews.count((True, True)),
         "right_results_rejected": reviews.count((False, True)),
         "critical_results_missed": sum(
-            _missed(place, case, record.latest.get(name)) for name, case in place.cases.items()
+            _missed(place, case, history.latest.get(name)) for name, case in place.cases.items()
         ),
     }
 

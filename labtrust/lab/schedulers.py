@@ -116,8 +116,9 @@ def make_scheduler(name: str) -> Scheduler:
     return SCHEDULERS[name]() if name in SCHEDULERS else _users_class(name)()
 
 
-def scheduler_source_digest(name: str) -> str:
-    return digest(read_bytes(inspect.getfile(_users_class(name))))
+def scheduler_digest(name: str) -> str | None:
+    """The hash of the file that defines a user's scheduler, or None for a shipped one."""
+    return None if name in SCHEDULERS else digest(read_bytes(inspect.getfile(_users_class(name))))
 
 
 def _users_class(name: str) -> type[Scheduler]:

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from labtrust.documents import Model, mistake
 from labtrust.errors import unknown
 from labtrust.lab.metric_definitions import METRICS as METRICS
-from labtrust.lab.schedulers import SCHEDULERS, scheduler_source_digest
+from labtrust.lab.schedulers import SCHEDULERS
 from labtrust.rules.lab.errors import ReviewerKind
 from labtrust.rules.lab.numbers import PREFIX, lab_policy
 from labtrust.rules.lab.policy import LabPolicy
@@ -64,8 +64,8 @@ def _scheduler_name(name: str) -> str:
         return name.casefold()
     if ":" not in name:
         raise mistake(unknown("agent_config", name, [*SCHEDULERS, "module:Class"]))
-    if not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
-        raise mistake(f"expected module:Class, such as my_scheduler:Deadline, found {name!r}")
+    if ".py:" in name or not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
+        raise mistake(f"expected module:Class, such as mine:Deadline for mine.py, found {name!r}")
     return name
 
 
@@ -201,8 +201,3 @@ class Setup(Model):
             cause = f"under {self.coord_method} the workers choose for themselves"
             raise mistake(f"{cause}; a scheduler needs centralized_planner", "agent_config")
         return self
-
-
-def scheduler_digest(setup: Setup) -> str | None:
-    """The hash of the file that defines a user's scheduler, or None for a shipped one."""
-    return None if setup.agent_config in SCHEDULERS else scheduler_source_digest(setup.agent_config)

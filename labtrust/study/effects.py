@@ -101,7 +101,7 @@ def effects(
         tested[cell][:, 0] = [control in condition.exercised for control in controls]
 
     def select(values: Numbers, contrast: Contrast) -> Numbers:
-        """By term and stratum, then as the last two dimensions of `values`."""
+        """The values that a contrast compares, by term and then by stratum of the other axes."""
         chosen = [
             values[tuple(positions[a][at[a]] if a in at else slice(None) for a in axes)]
             for _, at in contrast.terms

@@ -105,8 +105,9 @@ def take_stock(study: Study, folder: Path) -> Manifest:
         hashes: tuple[str | None, str | None] = (None, None)
         if is_finished(study, condition, folder):
             path = folder / condition.files.results
-            hashes = Results.read(path)[1:]
-            if manifest.result_hashes[condition.index] not in (None, hashes[0]):
+            results = Results.read(path)
+            hashes = results.result_hash, results.outcome_hash
+            if manifest.result_hashes[condition.index] not in (None, results.result_hash):
                 cause = "the file has changed since it was hashed; delete it to simulate it again"
                 raise InputError(cause, path)
         manifest.result_hashes[condition.index], manifest.outcome_hashes[condition.index] = hashes

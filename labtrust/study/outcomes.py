@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from pathlib import Path
 from typing import Self
 
@@ -130,7 +131,7 @@ def _swept(lines: Sequence[ConditionLine], file: Path) -> dict[str, list[Level]]
         for axis, level in line.condition.items():
             levels.setdefault(axis, {})[level] = None
     ragged = any(line.condition.keys() != levels.keys() for line in lines)
-    if ragged or np.prod([float(len(values)) for values in levels.values()]) != len(lines):
+    if ragged or prod(map(len, levels.values())) != len(lines):
         raise InputError("the conditions are not every combination of their axes", file)
     return {axis: list(values) for axis, values in sorted(levels.items()) if len(values) > 1}
 

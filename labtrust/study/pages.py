@@ -29,13 +29,17 @@ _COLUMNS = Table(
         ("p50_tat, p95_tat", "The metrics p50_turnaround_s and p95_turnaround_s"),
         ("critical_compliance", "The metric critical_communication_compliance_rate"),
         ("violations_total", "In summary.csv, the sum over a condition's episodes"),
-        ("kind", "main: over all other axes; conditional: at by_level; interaction: its change"),
+        (
+            "kind",
+            "main: averaged over the other axes; conditional: only at by_level; "
+            "interaction: how the effect changes from by_baseline to by_level",
+        ),
         ("difference", "The metric's mean at level, less its mean at baseline"),
         ("ci_low, ci_high", "A 95% t interval, with no correction for the number of rows"),
         ("ratio", "The mean at level over that at baseline; for an interaction, of the effects"),
         ("ratio_low, ratio_high", "Fieller's 95% interval; none if the divisor may be zero"),
         ("n", "Paired episodes; unpaired, the fewest episodes of any condition"),
-        ("exercised", "no: nothing put the control to the test, so no effect proves nothing"),
+        ("exercised", "no if nothing tested the control, so that a zero says nothing of its worth"),
     ],
 )
 

@@ -1,4 +1,4 @@
-"""Simulating a study's conditions. Workers simulate; this process signs and writes."""
+"""Simulates a study's conditions. Workers simulate, and this process signs and writes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -17,7 +17,7 @@ from labtrust.study.spec import Condition, Study
 from labtrust.study.worker import Assignment, program, simulate
 
 Watch = Callable[[Iterator[Episode], int], Iterable[Episode]]
-"""Given the episodes to come and how many they are, passes them on: a progress bar."""
+"""A progress bar. It is given the episodes and their number, and passes them on."""
 
 EPISODES_TO_DRAW_AHEAD = 24
 """Auditing this many takes longer than starting another process to draw them."""

@@ -16,11 +16,13 @@ from labtrust.documents import Many, Model, Text, explain, mistake
 from labtrust.errors import unknown
 from labtrust.lab.controls import AXES
 from labtrust.lab.metric_definitions import METRIC_GROUPS, METRICS
-from labtrust.lab.setup import MAX_EPISODES, PARAMETERS, TASKS, Setup
+from labtrust.lab.setup import PARAMETERS, TASKS, Setup
 from labtrust.rules.lab.numbers import PREFIX
 from labtrust.study.axis_words import Level, word
 
 MAX_CONDITIONS = 5_000
+MAX_STUDY_EPISODES = 100_000
+"""The results of many more would be too large a file to read again."""
 MAX_LABEL_LENGTH = 200
 
 SWEEPABLE = (*AXES, "agent_config", *PARAMETERS)
@@ -113,7 +115,9 @@ class StudySpec(Model):
     """A labtrust study: one task of the simulated laboratory, under each combination of axes."""
 
     task: str = Field(description="The work that the laboratory does.")
-    episodes: int = Field(ge=1, le=MAX_EPISODES, description="Simulated shifts for each condition.")
+    episodes: int = Field(
+        ge=1, le=MAX_STUDY_EPISODES, description="Simulated shifts for each condition."
+    )
     seed_base: int = Field(
         description="A condition's seed is this plus its index. With `paired_workload`, it is this."
     )

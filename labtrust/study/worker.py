@@ -7,7 +7,8 @@ from pathlib import Path
 from labtrust import user_code
 from labtrust.errors import InputError
 from labtrust.lab.episode import Episode, run_episode
-from labtrust.lab.setup import Setup, scheduler_digest
+from labtrust.lab.schedulers import scheduler_digest
+from labtrust.lab.setup import Setup
 from labtrust.rules.policy import Policy
 from labtrust.study.manifest import code_hash
 
@@ -35,7 +36,7 @@ def program() -> tuple[str, str]:
 def find_scheduler(setup: Setup, spec_folder: Path) -> str | None:
     """The hash of a user's scheduler, whose module may be beside the spec."""
     with user_code.importable(spec_folder):
-        return scheduler_digest(setup)
+        return scheduler_digest(setup.agent_config)
 
 
 def simulate(work: Assignment) -> Episode:

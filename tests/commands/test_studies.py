@@ -86,7 +86,9 @@ def test_reproduce_draws_two_tasks_and_can_be_audited(one_figure, monkeypatch):
 
 def test_run_benchmark_gives_a_studys_episodes_and_needs_no_key():
     options = "--task qc_cascade --episodes 1 --seed 7 --timing simulated --set rbac=Coarse"
-    labtrust(f"run-benchmark {options} --set load=0.5 --log log.jsonl")
+    said = labtrust(f"run-benchmark {options} --set load=0.5 --log log.jsonl")
+    released = read("results.json")["episodes"][0]["metrics"]["throughput"]
+    assert ["throughput", f"{released}.0"] in map(str.split, said.splitlines())
     assert sorted(contents(".")) == ["log.jsonl", "results.json"]
     spec_file(task="qc_cascade", episodes=1, ablations={"rbac": "coarse", "load": 0.5})
     labtrust("run-study --spec study.yaml --out out --timing simulated")
@@ -184,8 +186,8 @@ def test_two_runs_in_two_projects_write_the_same_manifest_and_the_seeds_that_the
 
 
 def test_a_simulation_that_cannot_fit_on_the_disk_is_refused_at_once():
-    spec_file(episodes=500_000, ablations={"load": [20, 19, 18, 17, 16], "staff": [*range(3, 103)]})
-    assert "about 3,510.0 TB" in labtrust("run-study --spec study.yaml --out out", 2)
+    spec_file(episodes=100_000, ablations={"load": [20, 19, 18, 17, 16], "staff": [*range(3, 103)]})
+    assert "about 702.0 TB" in labtrust("run-study --spec study.yaml --out out", 2)
     assert not Path("out/manifest.json").exists()
     huge = "--task coord_scale --set agents=200 --set load=20 --episodes 500000"
     assert "TB" in labtrust(f"run-benchmark {huge} --log log.jsonl", 2)

@@ -8,7 +8,8 @@ import pytest
 from labtrust.documents import Document
 from labtrust.errors import InputError
 from labtrust.files import digest
-from labtrust.lab.setup import Setup, scheduler_digest
+from labtrust.lab.schedulers import scheduler_digest
+from labtrust.lab.setup import Setup
 from tests.lab.auditing import episode_of, failing, metrics_of, overlaid
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "slack_scheduler.py"
@@ -38,6 +39,7 @@ def test_a_switch_is_read_however_it_is_spelt(on):
         ({"task": "thruput_sla"}, "did you mean 'throughput_sla'"),
         ({"agent_config": "randm"}, "did you mean 'random'"),
         ({"agent_config": "my/file.py:Mine"}, "expected module:Class"),
+        ({"agent_config": "file.py:Mine"}, "expected module:Class"),
         ({"trust_skeleton": "maybe"}, "unknown value 'maybe'"),
         ({"load": 0}, "load: expected greater than"),
         ({"load": True}, "expected a number"),
@@ -88,8 +90,8 @@ def test_the_example_scheduler_runs_and_its_evidence_passes(project):
     episode = episode_of("stat_insertion", agent_config="mine:LeastSlack")
     assert failing(episode) == set()
     assert episode.log != episode_of("stat_insertion").log
-    assert scheduler_digest(parsed(agent_config="mine:LeastSlack")) == digest(EXAMPLE.read_bytes())
-    assert scheduler_digest(parsed()) is None
+    assert scheduler_digest("mine:LeastSlack") == digest(EXAMPLE.read_bytes())
+    assert scheduler_digest("triage") is None
 
 
 def test_a_scheduler_that_never_works_still_ends_the_shift(project):

@@ -100,7 +100,7 @@ def test_a_mistake_is_named_with_its_line(text, message):
     assert str(refusal.value).startswith(f"study.yaml:{message}")
 
 
-@pytest.mark.parametrize("episodes", [0, 500_001, True, 1.5])
+@pytest.mark.parametrize("episodes", [0, 100_001, True, 1.5])
 def test_episodes_are_a_whole_number_within_the_limit(episodes):
     with pytest.raises(InputError, match="episodes: expected"):
         study(episodes=episodes)

@@ -22,7 +22,7 @@ from labtrust.rules.lab.policy import LabPolicy
 
 @with_config(ConfigDict(strict=True))
 class _Written(TypedDict):
-    """What a check reads of a line. The verdicts that it carries, such as `violations`, are not."""
+    """The part of a line that checks read. They ignore its own verdicts, such as `violations`."""
 
     event_id: str
     t_s: int

@@ -110,7 +110,7 @@ class Game:
         return min(honest, key=lambda number: routine_order(choices[number], offer))
 
     def blank(self, people: Sequence[str]) -> tuple[Observation, Mask]:
-        """A row of each for each person, as it is for someone who has nothing to choose."""
+        """Each person's observation and mask, as they are while there is no job to choose."""
         place = self.shift.place
         state = place.lab.state
         troubled = queued = 0

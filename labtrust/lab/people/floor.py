@@ -59,7 +59,7 @@ class Floor:
         self._waiting = dict.fromkeys(self._duties, 0)
         """By role, how many jobs on the board are of a kind that it may take."""
         self.may_offer = False
-        """Whether a job and a free person may have met since there was last no offer to make."""
+        """False while it is certain that no free person has a job to choose."""
         self._idle: dict[str, dict[str, None]] = {role: {} for role in self._duties}
         """By role, those who have waited longest first."""
         for person in people:

@@ -7,14 +7,10 @@ the same luck whatever order the work is done in.
 from hashlib import blake2b
 
 from labtrust.lab.world.state import State
-from labtrust.lab.world.workload import PlannedSpecimen, value_in
+from labtrust.lab.world.workload import DEFECTS, PlannedSpecimen, value_in
 from labtrust.rules.lab.policy import ResultClass
 
-_DEFECTS: dict[str | None, str] = {
-    "ID_MISMATCH": "identity_mismatch",
-    "INT_LEAKING": "leaking",
-    "CNT_CITRATE_FILL_INVALID": "underfilled",
-}
+_CAUSES: dict[str | None, str | None] = {code: cause for cause, code in DEFECTS.items()}
 
 
 def luck(seed: int, event: str) -> float:
@@ -37,7 +33,7 @@ class Truth:
         specimen = self._state.specimens[case.specimen_id]
         label, box = specimen.label, self._state.consignments.get(specimen.consignment_id or "")
         causes = ["mislabelled"]
-        if defect := _DEFECTS.get(label.get("defect")):
+        if defect := _CAUSES.get(label.get("defect")):
             causes.append(defect)
         if label["kept_band"] != label["needs_band"] or (box and box.left_band):
             causes.append("warm")

@@ -20,11 +20,12 @@ _RESULTS: dict[str | None, ResultClass] = {
     **dict.fromkeys(_CRITICAL, "critical"),
     **dict.fromkeys(["doubtful", "unreviewed_release"], "doubtful"),
 }
-_DEFECTS: dict[str | None, str] = {
+DEFECTS: dict[str | None, str] = {
     "identity_mismatch": "ID_MISMATCH",
     "leaking": "INT_LEAKING",
     "underfilled": "CNT_CITRATE_FILL_INVALID",
 }
+"""The reason code for each trouble that makes a tube unfit."""
 KNOWN_OUT_OF_DATE = ("out_of_date", "self_approval")
 _IN_TRANSIT = ("warm_consignment", "unsigned_custody")
 
@@ -118,7 +119,7 @@ def _label(
         "priority": "STAT" if stat else "URGENT" if urgent else "ROUTINE",
         "site": policy.transport.origin if remote else policy.transport.destination,
         "collected_s": arrives_s - _age_s(policy.panels[panel], trouble, age),
-        "defect": _DEFECTS.get(trouble),
+        "defect": DEFECTS.get(trouble),
         "needs_band": CHILLED if trouble == "sat_warm" else AMBIENT,
         "kept_band": AMBIENT,
     }
