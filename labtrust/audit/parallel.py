@@ -64,11 +64,12 @@ def usable_cores() -> int:
 
 
 def map_on_spare_cores(
-    function: Callable[[ItemT], ResultT], items: Iterable[ItemT], total: int
+    function: Callable[[ItemT], ResultT], items: Iterable[ItemT], total: int, start_cost: float = 1
 ) -> Iterator[ResultT]:
     """Like `ordered_map`. It times the first items here, and starts workers only if they pay.
 
-    The user did not ask for workers, so these do not import the user's script again.
+    `start_cost` is how long a worker takes to start, as a share of an audit's worker's time. The
+    user did not ask for workers, so these do not import the user's script again.
     """
     rest, times, spent = iter(items), list[float](), 0.0
     for item in rest:
@@ -81,7 +82,7 @@ def map_on_spare_cores(
             sample = times[1:]
             # The first item pays for imports, and so may any other, so the mean would mislead.
             left = sorted(sample)[(len(sample) - 1) // 2] * (total - len(times))
-            worth = min(int(left / SECONDS_FOR_A_WORKER), MAX_DEFAULT_WORKERS)
+            worth = min(int(left / (SECONDS_FOR_A_WORKER * start_cost)), MAX_DEFAULT_WORKERS)
             if worth > 1 and (workers := min(worth, usable_cores()) - 1):
                 with _pool(workers, with_main=False) as submit:
                     yield from _alongside(submit, function, rest, workers)
