@@ -1,6 +1,6 @@
 """What `reviewer_behaviour` keeps of a bundle."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from labtrust.decisions.times import Span
@@ -25,5 +25,5 @@ class Look(NamedTuple):
 class ReviewsSummary(NamedTuple):
     looks: Sequence[Look]
     undated: int
-    software: Sequence[str]
+    software: Collection[str]
     """The agents that this bundle says are not people."""

@@ -109,7 +109,7 @@ class Population(NamedTuple):
     doubts: Sequence[Fault]
     idle: bool
     """Whether it may rightly have nothing to examine: it has decisions, or decided nothing."""
-    software: Sequence[str]
+    software: frozenset[str]
 
     @property
     def members(self) -> list[CountedDecision]:
@@ -125,7 +125,7 @@ def population(
     bundle: Bundle, context: Context, named: Named, outcome: str | None = None
 ) -> Population:
     doubts: Sequence[Fault] = ()
-    idle, software = False, list[str]()
+    idle, software = False, frozenset[str]()
     if bundle.envelopes and not bundle.files.main.prov and outcome:
         everyone = list(_in_payloads(bundle, outcome))
     else:
@@ -140,9 +140,9 @@ def population(
 
 def _beside_the_rows(
     roles: Roles, named: Named, bundle: Bundle
-) -> tuple[Sequence[Fault], bool, list[str]]:
+) -> tuple[Sequence[Fault], bool, frozenset[str]]:
     reading = read_decisions(bundle.main, roles, named)
-    return reading.doubts, reading.idle, list(reading.cast.software)
+    return reading.doubts, reading.idle, frozenset(reading.cast.software)
 
 
 def time_limits(context: Context, longest: float = MAX_REVIEW_SECONDS) -> Limits:
