@@ -14,6 +14,8 @@ _LABEL = re.compile(
 )
 _TAG = re.compile(r"<([^\W\d][\w.-]{0,63}+)(?: [^<>]{0,200}+)?>([^<>]{1,200}+)</\1>")
 _HEADING = re.compile(_NAME)
+_GAP, _WORD = re.compile(r"  (?<=\S  ) *+\S"), re.compile(r"\S+")
+_TWO_COLUMNS = re.compile(rf" *+({_NAME})  ++(\S++(?: \S++)*+) *+")
 _RULE = re.compile(r"[ :|]*+-[ :|-]*+")
 _WITHHELD = re.compile(r"[\[<(*_]*(redacted|removed|withheld|masked|hidden|\*\*\*)[\]>)*_]*", re.I)
 _INSTRUCTION = re.compile(
@@ -43,6 +45,8 @@ def labelled(text: str) -> list[Label]:
         in_prose += _TAG.findall(text)
     if "\n" in text:
         in_prose += _cells(text)
+        if "  " in text and _GAP.search(text):
+            in_prose += _aligned(text)
     for name, written in in_prose:
         if _is_value(value := written.strip()):
             found.append((name, value))
@@ -85,6 +89,25 @@ def _cells(text: str) -> Iterator[Label]:
                 has_header = len(lines) < len(written)
                 pairs = [*(pairs if has_header else [(header[0], header[1])]), (cells[0], cells[1])]
             yield from (it for it in pairs if it[0])
+
+
+def _aligned(text: str) -> Iterator[Label]:
+    """The cells of a table whose columns only spaces separate, as pandas prints one."""
+    lines = [line for line in text.splitlines() if not _RULE.fullmatch(line)]
+    for above, line in pairwise(lines):
+        if not _GAP.search(line):
+            continue
+        one, two = _TWO_COLUMNS.fullmatch(above), _TWO_COLUMNS.fullmatch(line)
+        if one and two and (one.start(2) == two.start(2) or one.end(2) == two.end(2)):
+            yield from ((one[1], one[2]), (two[1], two[2]))  # a row for each field
+        names = list(_WORD.finditer(above))
+        if len(names) > 1 and all(_HEADING.fullmatch(name[0]) for name in names):
+            words = list(_WORD.finditer(line))
+            ends = {word.end(): word[0] for word in words}
+            # Prose lines up on the left by chance, so there each word must have its own column.
+            starts = {word.start(): word[0] for word in words if len(words) == len(names)}
+            cells = [(it[0], ends.get(it.end()) or starts.get(it.start(), "")) for it in names]
+            yield from cells if all(value for _, value in cells) else ()
 
 
 def _header(line: str, separator: str) -> list[str]:

@@ -23,9 +23,12 @@ FIXES = {
     "verdict_unknown": f"Ask about each action in a pause, and capture the answer. {_SEE}",
     "action_unknown": "Name the tools in `actions`, and export every span of each session. For a "
     "case that is still waiting, set `review_within`.",
+    "acted_against_verdict": "Do not run the tool after a no.",
+    "decision_not_found": "Capture the model's calls, or name the node that decides in `decision`.",
     "outcome_unknown": "Under `evidence.traces`, set `outcome` to the field of the deciding "
     "call's reply or tool arguments that says what was decided.",
     "excluded_field": "Keep that field out of the prompt. If it is used on purpose, `allow` it.",
+    "fields_unknown": "Capture each tool's whole output.",
     "no_ancestors": "Capture the deciding call's prompt.",
     "untyped_ancestor": "Capture the tool's output, or give the tool a type in `types`.",
     "lineage_incomplete": "Export every span of each session, and raise the limits on attributes.",
