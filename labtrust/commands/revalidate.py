@@ -26,6 +26,8 @@ from labtrust.runs.export.packing import OpenRun, opened
 from labtrust.runs.seal.verification import Verification, trusted_signers
 from labtrust.wording import some_of
 
+_UNFINISHED = "the study is unfinished, so it was not sealed; finish it with --resume"
+
 
 def validate_run(request: Request, path: Path) -> Record:
     if request.risk_level:
@@ -52,10 +54,13 @@ def validate_run(request: Request, path: Path) -> Record:
         if verification.statement and not run.packed:
             problems += _changed_evidence(verification, run, plans, audited)
         problems += _clutter_read(verification, audited)
+        resumable = False
         if verification.state == "unsealed" and any(plan.results for plan in plans):
-            from labtrust.commands.studies import discrepancies
+            from labtrust.commands.studies import discrepancies, is_resumable
 
             problems += discrepancies(plans)
+            if resumable := is_resumable(plans):
+                problems.append(_UNFINISHED)
         record = build_record(audited, request.settings, problems, notes)
         if request.out:
             new = Run(request.out)
@@ -63,7 +68,7 @@ def validate_run(request: Request, path: Path) -> Record:
             if verification.intact and verification.public_key:
                 plans = _trusting(verification.public_key, plans, new.directory)
             return new.finish(plans, record, request.settings)
-        if verification.state == "unsealed" and not run.packed:
+        if verification.state == "unsealed" and not (run.packed or resumable):
             return Run.resume(run.directory.resolve()).finish(plans, record, request.settings)
         return record
 
