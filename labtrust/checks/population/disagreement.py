@@ -45,6 +45,7 @@ class Team:
         self._hits, self._n = table[..., 0], table[..., 1]
         usual = self._n @ (self._hits.sum(0) / np.maximum(self._n.sum(0), 1))
         self._strictness = (self._hits.sum(1) + 0.5) / (usual + 0.5)
+        self._rates = self._hits.sum(1) / np.maximum(self._n.sum(1), 1)
         self._is_judged = self._n.sum(1) >= min_cases
         lowest_first = np.argsort(self._strictness, kind="stable")
         self._judged = [int(at) for at in lowest_first if self._is_judged[at]]
@@ -56,10 +57,9 @@ class Team:
         The bar for each rises with the size of the set, as in Benjamini and Hochberg's procedure.
         """
         judged, found = self._judged, dict[int, Comparison]()
-        rates = self._hits.sum(1) / np.maximum(self._n.sum(1), 1)
         for size in range(len(judged), 0, -1):
             suspects = judged[:size]
-            if size > 1 and 2 * size > len(judged) and rates[suspects].max() > HARDLY_EVER:
+            if size > 1 and 2 * size > len(judged) and max(self._rates[suspects]) > HARDLY_EVER:
                 continue
             colleagues, bar = self._without(suspects), FALSE_ALARMS * size / len(judged)
             if all(self._compare(at, *colleagues).chance <= bar for at in reversed(suspects)):
@@ -92,7 +92,8 @@ class Team:
         others = np.ones(len(self._names), bool)
         others[suspects] = False
         strictness = self._strictness[others]
-        typical = self._strictness[others & self._is_judged]
+        # Setting lenient reviewers aside must not make one very strict colleague the typical one.
+        typical = self._strictness[(others | (self._rates > HARDLY_EVER)) & self._is_judged]
         most = STRICTEST * np.median(typical) if len(typical) else np.inf
         return np.minimum(1, most / strictness) @ self._hits[others], self._n[others].sum(0)
 

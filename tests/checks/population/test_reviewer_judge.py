@@ -134,6 +134,12 @@ def test_who_rarely_disagrees(rates, expected):
     assert rare(*rates).keys() == expected
 
 
+def test_an_easy_queue_does_not_make_someone_look_lenient_or_strict():
+    easy = {name: {"easy": Rate(10, 1000), "hard": Rate(6, 20)} for name in ("ann", "bo", "cy")}
+    hard = {"di": {"hard": Rate(90, 300)}, "ed": {"hard": Rate(0, 100)}}
+    assert Team(easy | hard, 30).rarely_disagreeing()["ed"].expected == pytest.approx(30)
+
+
 def test_only_kinds_of_case_that_colleagues_see_are_compared():
     reviewed = {"ann": {"a": Rate(40, 200)}, "bo": {"a": Rate(0, 200), "b": Rate(9, 50)}}
     team = Team(reviewed, 30)
@@ -181,5 +187,6 @@ def test_the_fullest_day_may_start_at_any_hour():
     times = sheet((0, 1), (20, 30), (25, 30), (38, 46), unit=HOUR)
     assert times.fullest_day(overlaps_add=False) == (16, 20 * HOUR)
     assert times.fullest_day(overlaps_add=True)[0] == 21
+    assert sheet((0, 4), (20, 26), unit=HOUR).fullest_day(overlaps_add=False)[0] == 8
     times.add([(20 * HOUR, 30 * HOUR)], repeated=True)
     assert times.fullest_day(overlaps_add=True)[0] == 21
