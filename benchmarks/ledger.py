@@ -1,11 +1,14 @@
 """What a ledger costs: recording, a night's audit, and a full audit as the ledger grows.
 
-`python -m benchmarks ledger:CASES` sets the size of the large ledger (default 100,000). The period
-is a hundredth of that, and the full audits are of a fifth of it and of twice it.
-`LABTRUST_BASELINE` names the folder of an environment that has release 0.1.0.
+`python -m benchmarks ledger:CASES` sets the size of the large ledger (default 20,000; the targets
+are for 100,000). The period is a hundredth of that, and the full audits are of a fifth of it and of
+twice it. `ledger:recording` times only the recording. `LABTRUST_BASELINE` names the folder of an
+environment that has release 0.1.0.
 """
 
 import os
+import sqlite3
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,6 +24,7 @@ KEY = SigningKey(bytes(range(32)))
 START = datetime(2025, 1, 1, tzinfo=UTC)
 BETWEEN_CASES = timedelta(seconds=30)
 REVIEWERS = 20
+ROUNDS, RECORDED_CASES, FEW_CASES = 3, 5000, 10
 SPEC = "scenario: credit\nevidence: {ledger: evidence.db}\nrisk_level: high\n"
 SIGNING = {"LABTRUST_SIGNING_KEY": KEY.to_text()}
 
@@ -57,15 +61,44 @@ def _recording_cost(python: str, target: Path, cases: int) -> tuple[float, float
     """Wall and CPU seconds, and bytes of disk, for one case."""
     said = subprocess.check_output([python, "-P", __file__, target, str(cases)], text=True)
     wall, cpu = map(float, said.split())
+    os.sync()  # or the next round would wait for this one's files
     files = [target, *target.rglob("*")]
     return wall / cases, cpu / cases, sum(file.stat().st_blocks * 512 for file in files) / cases
 
 
+def _floor(scratch: Path, cases: int) -> "Row":
+    """What no recorder could do without: one synced row, and the two signatures."""
+    database = sqlite3.connect(scratch / "floor.db", isolation_level=None)
+    database.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+        "CREATE TABLE entries (id TEXT UNIQUE, content BLOB)"
+    )
+    started = time.perf_counter()
+    for number in range(cases):
+        database.execute("INSERT INTO entries VALUES (?, ?)", (f"APP-{number}", bytes(1200)))
+    synced = time.perf_counter()
+    for _ in range(2 * cases):
+        KEY.sign(bytes(64))
+    signing = time.perf_counter() - synced
+    database.close()
+    row, signatures = ((spent / cases * 1000) for spent in (synced - started, signing))
+    spent = f"{row:.2f} ms to sync a row, {signatures:.2f} ms to sign twice"
+    return Row("The least that recording a case into SQLite could take, by the clock", spent)
+
+
 def _recording(scratch: Path, cases: int) -> Iterator["Row"]:
     baseline = os.environ.get("LABTRUST_BASELINE")
-    ours = _recording_cost(sys.executable, scratch / "recorded.db", cases)
-    folders = _recording_cost(
-        f"{baseline}/bin/python" if baseline else sys.executable, scratch / "folders", cases
+    python = f"{baseline}/bin/python" if baseline else sys.executable
+    rounds = [
+        (
+            _recording_cost(sys.executable, scratch / f"recorded-{number}.db", cases),
+            _recording_cost(python, scratch / f"folders-{number}", cases),
+        )
+        for number in range(ROUNDS)
+    ]
+    ours, folders = (
+        [statistics.median(figures) for figures in zip(*side, strict=True)]
+        for side in zip(*rounds, strict=True)
     )
     whose = "0.1.0's folders" if baseline else "this release's folders"
     for at, clock in enumerate(("by the clock", "in CPU time")):
@@ -77,6 +110,7 @@ def _recording(scratch: Path, cases: int) -> Iterator["Row"]:
             "2 times",
             folders[at] / ours[at] >= 2,
         )
+    yield _floor(scratch, cases)
     disk = f"{ours[2] / 1000:.1f} kB"
     yield Row("Disk for a case", disk, f"{folders[2] / 1000:.1f} kB", disk, "3 kB", ours[2] <= 3000)
 
@@ -107,13 +141,35 @@ def _period(scratch: Path, size: int) -> Iterator["Row"]:
         yield _ratio(f"{work}: {what}", unit, large, alone, 2)
 
 
-def rows(cases: str = "100000") -> Iterator["Row"]:
-    size = int(cases)
+def _each_way(project: Path, cases: int) -> Iterator["Row"]:
+    """An audit through each way in, on the default number of cores, and then the auditor's work."""
+    library = "import labtrust; assert labtrust.validate('credit.yaml').overall_passed"
+    commands = {
+        "`labtrust validate`": [LABTRUST, "validate", "credit.yaml"],
+        "pytest": [PYTEST, "-q", "--labtrust-spec=credit.yaml"],
+        "`labtrust.validate()`": [sys.executable, "-c", library],
+        "`labtrust export`": [LABTRUST, "export", "latest", "--out", "all.zip"],
+        "`labtrust verify` of the export": [LABTRUST, "verify", "all.zip"],
+        "`labtrust validate` of the export": [LABTRUST, "validate", "all.zip"],
+        "`ledger extract`": [LABTRUST, "ledger", "extract", "evidence.db", "APP-1", "--out", "one"],
+    }
+    for way, command in commands.items():
+        cost = measure(command, project, env=SIGNING)
+        yield Row(f"A ledger of {cases:,} cases: {way}", f"{cost}, {cost.wall:.2f} s by the clock")
+
+
+def rows(cases: str = "20000") -> Iterator["Row"]:
     with tempfile.TemporaryDirectory() as name:
         scratch, project = Path(name), Path(name, "growing")
-        yield from _recording(scratch, max(size // 20, 1000))
+        yield from _recording(scratch, RECORDED_CASES)
+        if cases == "recording":
+            return
+        size = int(cases)
+        fill(scratch / "few", range(FEW_CASES))
+        yield from _each_way(scratch / "few", FEW_CASES)
         fill(project, range(size // 5))
         small = _audit(project, "small")
+        yield from _each_way(project, size // 5)
         fill(project, range(size // 5, size))
         yield from _period(scratch, size)
         fill(project, range(size, 2 * size))
@@ -144,4 +200,4 @@ def _time_recording(target: Path, cases: int) -> None:
 if __name__ == "__main__":  # as a script, so that another release's Python can run it
     _time_recording(Path(sys.argv[1]), int(sys.argv[2]))
 else:
-    from benchmarks.measure import LABTRUST, Cost, Row, measure
+    from benchmarks.measure import LABTRUST, PYTEST, Cost, Row, measure

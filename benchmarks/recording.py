@@ -5,11 +5,13 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 from benchmarks.measure import PYTEST, Row, measure
 from labtrust import Facts, Recorder, SigningKey
 from labtrust.ledger.store import Ledger
+from labtrust.recorder.folder_store import FolderStore
 
 STEP_SECONDS = 0.010
 TARGET = 0.05
@@ -46,7 +48,7 @@ def _overhead(steps: int, where: Path | Ledger, key: SigningKey) -> float:
 def _recording(scratch: Path) -> Iterator[Row]:
     key = SigningKey.generate()
     with Ledger(scratch / "evidence.db") as ledger:
-        for steps, kind in ((1, "folder"), (5, "folder"), (20, "folder"), (5, "ledger")):
+        for kind, steps in product(("folder", "ledger"), (1, 5, 20)):
             cases = range(min(STEPS_PER_SIZE // steps, 60))
             places = (ledger if kind == "ledger" else scratch / f"{steps}-{n}" for n in cases)
             share = statistics.median(_overhead(steps, where, key) for where in places)
@@ -58,6 +60,20 @@ def _recording(scratch: Path) -> Iterator[Row]:
                 "under 5%",
                 share < TARGET,
             )
+    floor = statistics.median(_bare_folder(scratch / f"bare-{number}") for number in range(60))
+    yield Row(
+        "Only writing and syncing a case's folder, after a 10 ms step",
+        f"{floor * 1000:.2f} ms",
+        "10 ms a step",
+        f"{floor / STEP_SECONDS:.1%} more",
+    )
+
+
+def _bare_folder(folder: Path) -> float:
+    _work(None)
+    started = time.thread_time()
+    FolderStore(folder).add(1, dict.fromkeys(("envelope.json", "prov.ttl"), bytes(1500)))
+    return time.thread_time() - started
 
 
 def _batch(where: Path | Ledger, size: int, key: SigningKey) -> None:
