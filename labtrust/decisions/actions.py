@@ -118,8 +118,7 @@ class Actions:
         stops = self.declared.union(filter(self._cast.only_observes, self.steps))
 
         def back(node: Term) -> Sequence[Term] | None:
-            within = node in self.downstream and node not in self._found.made_by
-            return self.inputs.get(node) if within and node not in stops else None
+            return self.inputs.get(node) if node in self.downstream and node not in stops else None
 
         readers = self.opened | (self._found.deciding & made.keys())
         passed_on = reachable(readers, back) | self.opened
@@ -128,10 +127,13 @@ class Actions:
     def start(self, action: Term) -> int | None:
         return self._times.at(action, STARTED_AT, min)
 
+    def timed(self, action: Term) -> tuple[float, Term]:
+        """For sorting. One with no usable start comes first, since it may have been the first."""
+        return -inf if (at := self.start(action)) is None else at, action
+
     @cached_property
     def _in_order(self) -> list[tuple[float, Term]]:
-        """One with no usable start comes first, since it may have been the first."""
-        return sorted((-inf if (at := self.start(it)) is None else at, it) for it in self.all)
+        return sorted(map(self.timed, self.all))
 
     @cached_property
     def first(self) -> dict[Term, Term]:
@@ -163,10 +165,13 @@ class Actions:
 
     def first_of(self, decision: Term, made_at: int | None) -> Term | None:
         linked = self.first.get(decision)
-        loose = self.loose and self.loose.first_since(decision, made_at)
-        if loose and not (linked and (self.start(linked) or -inf) <= loose[0]):
-            return loose[1]
+        if loose := self.loose_since(decision, made_at):
+            return min(loose, self.timed(linked) if linked else loose)[1]
         return linked
+
+    def loose_since(self, decision: Term, since: int | None) -> tuple[float, Term] | None:
+        """The first action since then that names no decision, and may concern this one."""
+        return self.loose.first_since(decision, since) if self.loose else None
 
     @cached_property
     def loose(self) -> LooseActions | None:
@@ -185,10 +190,8 @@ class Actions:
         waiting = sorted(seen)
         for node in waiting:
             yield node
-            onward = [*self.outputs.get(node, ())]
-            if node not in found.made_by and node not in found.supporting:
-                onward += filter(self.all.__contains__, self._graph.objects(node, GENERATED_BY))
-            for later in onward if node not in found.deciding else ():
+            makers = sorted(self.all.intersection(self._graph.objects(node, GENERATED_BY)))
+            for later in () if node in found.deciding else (*self.outputs.get(node, ()), *makers):
                 if later not in seen and later not in avoiding and later not in found.made_by:
                     seen.add(later)
                     waiting.append(later)
@@ -205,10 +208,10 @@ class Actions:
 
     def _is_acted_on(self, candidate: Term) -> bool:
         """An action that names no decision is taken to follow the latest, and not its drafts."""
-        if candidate in self.first or not self.loose:
-            return candidate in self.first
+        if candidate in self.first:
+            return True
         made_by, made = self._found.made_by, self._times.made
-        loose = self.loose.first_since(candidate, made(candidate, made_by[candidate]))
+        loose = self.loose_since(candidate, made(candidate, made_by[candidate]))
         if loose is None:
             return False
         later = reachable(
@@ -216,7 +219,7 @@ class Actions:
             lambda it: self.outputs.get(it) if it == candidate or it not in made_by else None,
         )
         replaced = [made(it, made_by[it]) for it in later if it in made_by]
-        return not any(at is None or at <= loose[0] for at in replaced)
+        return all(at > loose[0] for at in replaced if at is not None)
 
     def _feeding(self, later: Iterable[Term]) -> set[Term]:
         upstream = reachable(later, self.inputs.get)

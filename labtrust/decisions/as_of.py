@@ -43,7 +43,7 @@ class Interim(NamedTuple):
         return effort._replace(sittings=sittings, verdicts=verdicts)
 
     def _is_later(self, sitting: Sitting) -> bool:
-        return self.holds(sitting.end) and self.holds(sitting.concluded or sitting.end)
+        return self.holds(sitting.concluded or sitting.end)
 
     def _verdict(self, verdict: ReviewVerdict) -> ReviewVerdict:
         if verdict.kind not in REFUSALS:

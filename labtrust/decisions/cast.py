@@ -51,8 +51,8 @@ class Cast:
         """Work that software shared with a person is software's, unless that person may review."""
         agents = self._graph.objects(activity, ASSOCIATED_WITH)
         people = self.people.intersection(agents)
-        if not people or self.software.isdisjoint(agents):
-            return not people
+        if people and self.software.isdisjoint(agents):
+            return False
         return not any(self.may_review(person, activity) for person in people)
 
     def only_observes(self, activity: Term) -> bool:
@@ -77,7 +77,7 @@ class Cast:
         held = list(graph.objects(activity, ROLE))
         for agent in () if held else agents:
             stated = graph.objects(agent, ROLE)
-            if len(stated) > 1 and len(self._workflow.files.prov) > 1:
+            if len(stated) > 1:
                 stated = self._by_file.get((self._workflow.file_of(activity), agent), stated)
             held += stated
         for association in graph.objects(activity, _ASSOCIATION):

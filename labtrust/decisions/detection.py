@@ -59,7 +59,7 @@ class Candidates:
         for activity in sorted(self.deciding):
             self._add_outputs(activity, entities)
         self._set_aside_supporting(entities)
-        if not self.deciding and not entities and not self.doubts:
+        if not (self.deciding or named.activities or named.entities):
             cause = "no software has a deciding role, and the spec names no decision"
             self.doubts.append(Fault(None, "decision_not_found", cause))
 
@@ -84,7 +84,7 @@ class Candidates:
             if not chosen or (kinds and frozenset(self._outcomes.of(output)) in kinds):
                 self.made_by.setdefault(output, graph.objects(output, GENERATED_BY))
             elif output not in named:
-                self.supporting[output] = list(graph.objects(output, SUPPORTS)) or chosen
+                self.supporting[output] = chosen
 
     def _set_aside_supporting(self, named: set[Term]) -> None:
         claims = self._graph.edges(SUPPORTS)
@@ -94,8 +94,6 @@ class Candidates:
             if judged and output not in named:
                 self.made_by.pop(output, None)
                 self.supporting[output] = judged
-        for output, supported in self.supporting.items():
-            supported[:] = [it for it in supported if it in self.made_by and it != output]
 
     def behind(self, node: Term) -> Sequence[Term] | None:
         """The candidates that `node` is or supports. None for any other node."""

@@ -81,6 +81,6 @@ class OpenedSources:
         outputs = {*self._found.made_by, *self._found.supporting}
         copies = set(map(workflow.graph.resolve, self._roles.copies_of_ai_output))
         for holders in workflow.hashes.values():
-            if len(holders) > 1 and not outputs.isdisjoint(holders):
+            if not outputs.isdisjoint(holders):
                 copies.update(holders)
         return outputs | copies | reachable(outputs | copies, workflow.prov.outputs.get)

@@ -68,10 +68,10 @@ class Reading:
             return False
         harmless = marked(graph, ACTS, value=False).union(graph.edges(FAILED))
         others = (it for it in self.workflow.prov.activities if it not in harmless)
-        starts = [
+        last = max(self.actions.timed(it)[0] for it in failed)
+        starts = (
             self.times.at(it, STARTED_AT, max) for it in others if not self.cast.only_observes(it)
-        ]
-        last = max(self.times.at(it, STARTED_AT, min) or 0 for it in failed)
+        )
         return all(start is not None and start <= last for start in starts)
 
 

@@ -25,6 +25,11 @@ class CountedTime(NamedTuple):
     opened_source: bool
     activities: Sequence[str]
 
+    @property
+    def began(self) -> float:
+        """Infinite if no time counted."""
+        return min((start for start, _ in (*self.spans, *self.left_open)), default=inf)
+
 
 def counted_time(
     row: DecisionRow, effort: Effort, limits: Limits, *, before_acting: bool
@@ -33,7 +38,7 @@ def counted_time(
     acted = row.first_action.start if before_acting and row.first_action else None
     first_use = effort.output_used
     # A note or an early verdict may be logged. That does not end a review which is taken up again.
-    until = inf if not row.first_action else row.first_action.start or -inf
+    until = row.first_action.moment if row.first_action else inf
     if first_use is not None and _taken_up_again(effort, first_use, until):
         first_use = None
     used = min((at for at in (acted, first_use) if at is not None), default=inf)
@@ -48,7 +53,7 @@ def counted_time(
         start = sitting.start if sitting.start >= earliest else made
         end = min(sitting.end, last, inf if sitting.concluded is None else sitting.concluded)
         end = end if end <= latest else used
-        if start <= end and (sitting.saw_decision or sitting.end >= made):
+        if start <= end:
             counted.append((int(start), int(end), sitting))
     left_open = union((a, b) for a, b, _ in counted if b - a > limits.longest)
     if effort.is_only_a_wait:
@@ -57,8 +62,7 @@ def counted_time(
         (start, end)
         for start, end, sitting in counted
         # The accesses within a review that was left open are no more to be believed than it is.
-        if not left_open
-        or not any(a <= start and end <= b for a, b in left_open)
+        if not any(a <= start and end <= b for a, b in left_open)
         or (sitting.saw_decision and end - start <= limits.longest)
     )
     opened = any(sitting.opened_source for _, _, sitting in counted)

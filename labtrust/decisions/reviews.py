@@ -41,8 +41,9 @@ class Ancestry:
     def fed_any(self, node: Term) -> bool:
         return node in self._fed
 
-    def fed_only(self, node: Term) -> Term | None:
-        return self._fed.get(node) or None
+    def fed_alone(self, nodes: Iterable[Term]) -> set[Term]:
+        """The decisions that are the only one which some of these nodes fed."""
+        return {self._fed.get(node, _SEVERAL) for node in nodes} - {_SEVERAL}
 
     def fed(self, node: Term, decision: Term) -> bool:
         known = self._fed.get(node)
@@ -104,7 +105,7 @@ class Reviews:
         subjects = {it: self._subjects(made[it]) for it in activities if it in made}
         for whole in activities if informants else ():
             for access in informants.get(whole, ()):
-                subjects[access] = subjects.get(access) or subjects.get(whole, set())
+                subjects.setdefault(access, subjects.get(whole, set()))
         later = self._actions.downstream
         opening = [it for it in activities if not later.isdisjoint(uses.get(it, ()))]
         self.shown |= {activity: set() for activity in activities}
@@ -126,7 +127,7 @@ class Reviews:
         }
         ties: dict[Term, set[Term]] = {}
         for activity in activities:
-            fed = set(filter(None, map(ancestry.fed_only, uses.get(activity, ()))))
+            fed = ancestry.fed_alone(uses.get(activity, ()))
             # Work on sources alone goes to the decision that they fed, unless it reviews another.
             if activity in part_of:
                 fed &= opened[part_of[activity]]
@@ -148,8 +149,6 @@ class Reviews:
 
     def _is_context(self, entity: Term, subjects: set[Term]) -> bool:
         """A worklist, or a decision with its own verdict, takes no time from the subject."""
-        if entity not in self._actions.downstream:
-            return False
         others = self.decisions_in([entity]) - subjects
         return bool(others) and (self._found.behind(entity) is None or others <= self._ruled_on)
 
@@ -162,10 +161,7 @@ class Reviews:
         return 0 if isinstance(start, str) else microseconds(start), activity
 
     def _not_fed_by(self, activity: Term, decisions: set[Term]) -> set[Term]:
-        reviewed = self.of.keys() & decisions
-        if not self.ancestry.fed_any(activity):
-            return reviewed
-        return {it for it in reviewed if not self.ancestry.fed(activity, it)}
+        return {it for it in self.of.keys() & decisions if not self.ancestry.fed(activity, it)}
 
 
 class _Openings:
@@ -178,13 +174,12 @@ class _Openings:
 
     def decisions_in(self, opened: Sequence[Term]) -> set[Term]:
         """The decisions that these entities are, support or were derived from."""
-        later = self._actions.downstream
         for entity in opened:
-            if entity in later and entity not in self._known:
+            if entity not in self._known:
                 self._known[entity] = self._behind(entity, self._read) or self._behind(
                     entity, set()
                 )
-        return {decision for entity in opened for decision in self._known.get(entity, ())}
+        return {decision for entity in opened for decision in self._known[entity]}
 
     def _behind(self, entity: Term, read: set[Term]) -> set[Term]:
         inputs, later, found = self._actions.inputs, self._actions.downstream, self._found

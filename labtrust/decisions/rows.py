@@ -4,6 +4,7 @@ Rows hold what happened, and no option of any check. Every time is in microsecon
 """
 
 from collections.abc import Sequence
+from math import inf
 from typing import Literal, NamedTuple
 
 from labtrust.decisions.detection import Fault
@@ -18,6 +19,11 @@ Standing = Literal["reviewer", "other_role", "unnamed"]
 class Action(NamedTuple):
     activity: str
     start: int | None
+
+    @property
+    def moment(self) -> float:
+        """One with no usable start may have come before anything else."""
+        return -inf if self.start is None else self.start
 
 
 class Sitting(NamedTuple):
@@ -51,6 +57,10 @@ class ReviewVerdict(NamedTuple):
     """An action after that, which used the refused version or the withdrawn override."""
     followed_loosely_by: Action | None = None
     """An action while it stood that names no decision, and so may have gone against it."""
+
+    @property
+    def moment(self) -> float:
+        return -inf if self.at is None else self.at
 
 
 class Effort(NamedTuple):
@@ -95,3 +105,8 @@ class DecisionRow(NamedTuple):
     """If it is a re-run, when the first of its runs that had no verdict was made."""
     later_actions: Sequence[Action] = ()
     """The next action after each change of verdict, or note, that came after the first action."""
+
+    @property
+    def due_from(self) -> int | None:
+        """When the time for its review began to run."""
+        return self.waiting_since or self.made_at

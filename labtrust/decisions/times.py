@@ -64,7 +64,7 @@ class Times:
         written = sorted(map(text_of, self._graph.objects(subject, predicate)))
         found = ", ".join(text[:40] for text in written[:3]) or "none"
         cause = f"expected one {_WORDS[predicate]} with a date, a time and a zone, found {found}"
-        self._note(Fault(subject, time, cause))
+        self._note(subject, time, cause)
         usable = [microseconds(it) for it in map(self._lenient, written) if it]
         return pick(usable) if usable else None
 
@@ -94,12 +94,12 @@ class Times:
     def in_order(self, activity: Term, start: int, end: int) -> bool:
         if end < start:
             cause = f"it ends at {shown(end)}, before it starts at {shown(start)}"
-            self._note(Fault(activity, "time_contradictory", cause))
+            self._note(activity, "time_contradictory", cause)
         return start <= end
 
     def _lenient(self, text: str) -> datetime | None:
         parsed = (parse_time(text, zone) for zone in (self._provenance.timezone, UTC))
         return next((time for time in parsed if isinstance(time, datetime)), None)
 
-    def _note(self, fault: Fault) -> None:
-        self.faults.setdefault(fault.subject or "", {})[fault] = None
+    def _note(self, subject: Term, code: str, cause: str) -> None:
+        self.faults.setdefault(subject, {})[Fault(subject, code, cause)] = None

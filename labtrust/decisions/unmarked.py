@@ -81,7 +81,7 @@ class UnmarkedSteps:
 
     def awaits_review(self, row: DecisionRow) -> bool:
         """Whether all that was done with a decision may yet prove to have prepared its review."""
-        loose = self._actions.loose and self._actions.loose.first_since(row.entity, row.made_at)
+        loose = self._actions.loose_since(row.entity, row.made_at)
         return not loose and row.entity not in self._acted_on
 
     def unexplained(self, row: DecisionRow) -> str | None:
@@ -106,7 +106,7 @@ class UnmarkedSteps:
         readers = (self._first_readers[it] for it in outputs if it in self._first_readers)
         read, reader = min(readers, default=(-inf, step))
         decides, ruled = reader in self._reading.found.deciding, self._ruled.get(step)
-        if not decides and ruled is not None:
+        if ruled is not None and not decides:
             return ruled <= read
         ended = self._reading.times.at(step, ENDED_AT, max) or inf
         moved_on = decides or bool(self._reading.reviews.shown.get(reader))

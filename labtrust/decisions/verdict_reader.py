@@ -1,7 +1,6 @@
 """Adds each reviewer's verdicts to a decision row, with what software did about them."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from math import inf
 from typing import Literal, NamedTuple
 
@@ -42,10 +41,10 @@ class VerdictReader:
     def concluded(self, review: Term) -> int | None:
         """When a review gave its last output, if each output has its own time."""
         outputs = self._made.get(review, ())
-        if not outputs or not all(self._times.has(it, GENERATED_AT) for it in outputs):
+        if not all(self._times.has(it, GENERATED_AT) for it in outputs):
             return None
         stamps = [self._times.at(output, GENERATED_AT, min) for output in outputs]
-        return max((stamp for stamp in stamps if stamp is not None), default=None)
+        return max(filter(None, stamps), default=None)
 
     def add_to(
         self, efforts: list[Effort], decision: Term, action: Term | None
@@ -76,15 +75,14 @@ class VerdictReader:
         said = [at for it in efforts for at in it.remarked]
         if any(it.kind != "approved" for it in verdicts):
             said += (it.at for it in verdicts if it.at)
-        since = actions.start(first) or inf
+        since = actions.timed(first)[0]
         if not (said := [at for at in said if at > since]):
             return []
         later = actions.all.intersection(
             actions.reached_from(self._with_supporting(decision), set())
         )
-        timed = sorted((actions.start(it) or -inf, it) for it in later)
-        if actions.loose:
-            timed += filter(None, map(partial(actions.loose.first_since, decision), said))
+        timed = sorted(map(actions.timed, later))
+        timed += filter(None, (actions.loose_since(decision, at) for at in said))
         nexts = (min((it for it in timed if it[0] >= at), default=None) for at in said)
         return [step for _, step in sorted(set(filter(None, nexts)))]
 
@@ -124,9 +122,8 @@ class VerdictReader:
         subjects = graph.objects(output, VERDICT_ON)
         if not subjects:
             return decision in saw or decision in graph.objects(output, terms.DERIVED_FROM)
-        own = [found.behind(subject) for subject in subjects]
-        if all(each is not None for each in own):
-            return any(decision in (each or ()) for each in own)
+        if all(found.behind(it) for it in subjects):
+            return decision in reviews.decisions_in(subjects)
         return decision in saw and (len(saw) == 1 or decision in reviews.decisions_in(subjects))
 
     def _row(
@@ -154,7 +151,7 @@ class VerdictReader:
         following = avoiding.union(self._undoing(it, every))
         lifting, bypassing = self._bypassing(it, approvals, decision, following)
         until = int(lifting.at) if lifting else None
-        loose = self._actions.loose and self._actions.loose.first_since(decision, at)
+        loose = self._actions.loose_since(decision, at)
         doubted = loose[1] if loose and (until is None or loose[0] < until) else None
         misuse = self._misuse(it, lifting, approvals, avoiding) if lifting else None
         return verdict._replace(
@@ -175,7 +172,7 @@ class VerdictReader:
 
         def was_done_before(entity: Term) -> bool:
             makers = actions.all.intersection(objects(entity, GENERATED_BY))
-            return any((actions.start(it) or inf) < refusal.at for it in makers)
+            return any(-inf < actions.timed(it)[0] < refusal.at for it in makers)
 
         for step in actions.all.intersection(actions.outputs.get(refusal.entity, ())):
             others = actions.downstream.intersection(actions.inputs[step]) - approvals
@@ -212,7 +209,7 @@ class VerdictReader:
             reached.add(node)
             if node in actions.all:
                 bypassing.append(node)
-                if not approvals and (actions.start(node) or -inf) >= verdict.at:
+                if not approvals and actions.timed(node)[0] >= verdict.at:
                     break  # one is enough, and a running list would lead to every later action
         # An approval of the override itself leaves the override standing.
         replacing = (it for it in approvals if it.review in reached or it.review in avoiding)
@@ -231,7 +228,7 @@ class VerdictReader:
         reviews = {node for one in approvals for node in (one.review, one.entity)}
         starts = [it for it in refused if it not in cleared]
         reached = set(actions.reached_from(starts, avoiding | cleared | reviews))
-        late = (it for it in reached & actions.all if (actions.start(it) or -inf) >= lifting.at)
+        late = (it for it in reached & actions.all if actions.timed(it)[0] >= lifting.at)
         return min(late, default=None)
 
     def _with_supporting(self, decision: Term) -> Sequence[Term]:

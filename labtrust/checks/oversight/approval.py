@@ -17,7 +17,7 @@ def waited(case: Case, reviewers: Sequence[Reviewer], tolerance: int) -> Iterato
         if "actions" in case.cannot_show:
             yield Shortfall("action_unknown", "the evidence does not record its actions")
         return
-    start = -inf if action.start is None else action.start
+    start = action.moment
     made = -inf if case.made_at is None else case.made_at - tolerance
     given = [(v, it) for it in reviewers for v in it.verdicts if v.at is None or v.at >= made]
     before = [(v, it) for v, it in given if _precedes(v, it, start, tolerance)]
@@ -41,7 +41,7 @@ def waited(case: Case, reviewers: Sequence[Reviewer], tolerance: int) -> Iterato
         cause = f"the evidence has no times to put {action.activity} and the verdict in order"
         yield Shortfall("verdict_unknown", cause, given[0][1].name)
     elif given:
-        first, reviewer = min(given, key=lambda pair: pair[0].at or inf)
+        first, reviewer = min(given, key=lambda pair: pair[0].moment)
         when = "has no usable time" if first.at is None else f"came at {shown(first.at)}"
         cause = f"{started}; expected after a verdict, and the first {when}"
         yield Shortfall("acted_before_review", cause, reviewer.name)
@@ -59,7 +59,7 @@ def bypassed(reviewers: Sequence[Reviewer], tolerance: int) -> Iterator[Shortfal
     """No action used an output while it stood rejected or overridden."""
     for reviewer in reviewers:
         for verdict in reviewer.verdicts:
-            since = -inf if verdict.at is None else verdict.at - tolerance
+            since = verdict.moment - tolerance
             until = inf if verdict.stood_until is None else verdict.stood_until
             # A doubt between two clocks goes to the approval only if the rejection is old.
             until -= tolerance if until - since > 2 * tolerance else 0
@@ -84,8 +84,9 @@ def _had_the_last_word(
     reviewers: Sequence[Reviewer], verdict: ReviewVerdict, acted: float
 ) -> Reviewer | None:
     """A later "declined" or "on hold" is in no list of words, and may have meant stop."""
-    since = verdict.at or -inf
-    return next((it for it in reviewers for at in it.remarked if since < at <= acted), None)
+    return next(
+        (it for it in reviewers for at in it.remarked if verdict.moment < at <= acted), None
+    )
 
 
 def _precedes(verdict: ReviewVerdict, reviewer: Reviewer, start: float, tolerance: int) -> bool:
@@ -94,6 +95,6 @@ def _precedes(verdict: ReviewVerdict, reviewer: Reviewer, start: float, toleranc
         return False
     if verdict.at <= start:
         return True
-    began = any(first <= start for first, _ in (*reviewer.time.spans, *reviewer.time.left_open))
+    began = reviewer.time.began <= start
     may_be_skew = verdict.order == "used" or (verdict.order == "two_clocks" and began)
     return may_be_skew and verdict.at <= start + tolerance

@@ -108,7 +108,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         whole = WholeGraph(
             tuple(sorted(reading.cast.software)),
             tuple(filter(actions.named, self.options.actions)),
-            bool(self.options.actions and actions.steps - actions.all),
+            bool(actions.steps - actions.all),
             tuple((short(it), tuple(map(short, stands_for[it]))) for it in sorted(stands_for)),
             reading.only_failed,
             reading.idle,
@@ -136,7 +136,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         judged = (
             row for row in rows if self.options.sample or not self._exemptions.judge(bundle, row)[0]
         )
-        deadlines = (self._judge.deadline(row.waiting_since or row.made_at) for row in judged)
+        deadlines = (self._judge.deadline(row.due_from) for row in judged)
         return list(map(as_datetime, filter(None, deadlines)))
 
     def _cases(
@@ -160,8 +160,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         """Whether it has what looks like an action, while its verdict may still come in time."""
         if not row.first_action or any(it.verdicts for it in row.efforts):
             return False
-        waiting_since = row.waiting_since or row.made_at
-        return self._needs_approval and self._judge.is_early(row.made_at, waiting_since)
+        return self._needs_approval and self._judge.is_early(row.made_at, row.due_from)
 
     def _case(self, row: DecisionRow, exemption: Exemption | None) -> Case:
         before_acting = self._needs_approval and not exemption
@@ -182,7 +181,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         return Case(
             *(row.decision, row.ai_activity, row.made_at, reviewers, row.first_action, exemption),
             *(row.cannot_show, not row.faults, row.step_outputs > 1, row.file, row.context_id),
-            *(row.waiting_since or row.made_at, None),
+            *(row.due_from, None),
             [self._case(row._replace(first_action=it, later_actions=()), None) for it in later]
             or (),
         )

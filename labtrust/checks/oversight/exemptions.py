@@ -24,15 +24,16 @@ class Exemption(NamedTuple):
 class Exemptions:
     def __init__(self, options: OversightOptions) -> None:
         self._exempt, self._only = _indexed(options.exempt_when), _indexed(options.only_when)
+        self._names = list(self._exempt | self._only)
         self.calling: list[Value] = [
             (name, value) for name, values in options.only_when.items() for value in values
         ]
 
     def judge(self, bundle: Bundle, row: DecisionRow) -> tuple[Exemption | None, list[Value]]:
         """Why the decision needs no review, and the values of `only_when` that it has."""
-        if not self._exempt and not self._only:
+        if not self._names:
             return None, []
-        found = {name: set(_values(bundle, row, name)) for name in self._exempt | self._only}
+        found = {name: set(_values(bundle, row, name)) for name in self._names}
         calling = [
             (name, values[value])
             for name, values in self._only.items()

@@ -106,7 +106,7 @@ class _Route:
             (verdict, it.name)
             for it in case.reviewers
             for verdict in it.verdicts
-            if verdict.kind in REFUSALS and (verdict.at or -inf) <= start + tolerance
+            if verdict.kind in REFUSALS and verdict.moment <= start + tolerance
         ]
         standing = [(v, who) for v, who in refusals if (v.stood_until or inf) > start]
         if id(case) not in self._past_refusals:
@@ -125,8 +125,7 @@ class _Route:
 
 def _acted_on_by(case: Case, action: Action) -> Case:
     """The case as if this were its first action, so that no later review time counts."""
-    start = action.start or inf
-    reviewers = [_until(it, start) for it in case.reviewers]
+    reviewers = [_until(it, action.moment) for it in case.reviewers]
     # Whether a source was opened before the action or after it is no longer known.
     is_split = any(
         cut.time.spans and cut != it for it, cut in zip(case.reviewers, reviewers, strict=True)

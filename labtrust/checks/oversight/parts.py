@@ -66,7 +66,7 @@ class PartsJudge:
         if len(reviewers) < 2:
             return reviewers
         pool = [it for it in reviewers if not it.is_only_a_wait] or reviewers
-        settling = _settling(reviewers, inf if action is None else action.start or inf)
+        settling = _settling(reviewers, action.moment if action else inf)
         pool = [it for it in pool if it.person in settling] or pool
         return [it for it in pool if it.time.opened_source and "source" in self._required] or pool
 
@@ -119,11 +119,11 @@ class PartsJudge:
     def _lateness(
         self, timed: Sequence[Reviewer], seconds: float, deadline: int | None
     ) -> Iterator[Shortfall]:
-        worked = [it for it in timed if it.time.spans or it.time.left_open]
+        worked = [it for it in timed if it.time.began < inf]
         if deadline is None or not worked:
             return
         minimum = self._options.min_review_seconds if "time" in self._required else 0
-        begun = [it for it in worked if min((*it.time.spans, *it.time.left_open))[0] <= deadline]
+        begun = [it for it in worked if it.time.began <= deadline]
         in_time = max((self.seconds(it, deadline) for it in begun), default=0.0)
         if not begun or in_time < min(minimum, seconds):
             cause = f"review time by the deadline, {shown(deadline)}, is {shown_seconds(in_time)}"
@@ -137,7 +137,7 @@ class PartsJudge:
         if "order" in case.cannot_show and self._required & {"time", "approval"}:
             cause = "the evidence has no time for the decision, so the review may precede it"
             yield Shortfall("review_time_unknown", cause)
-        elif deadline and untimed and not any(it.time.spans or it.time.left_open for it in timed):
+        elif deadline and untimed and all(it.time.began == inf for it in timed):
             cause = "the review has no usable time, so it may have missed the deadline"
             yield Shortfall("review_time_unknown", cause)
 
@@ -150,7 +150,7 @@ class PartsJudge:
 
 def _settling(reviewers: Sequence[Reviewer], acted: float) -> set[str]:
     """Those whose verdict lets the outcome through. A glance cannot rest on another's review."""
-    given = [(v.at or -inf, v, it.person) for it in reviewers for v in it.verdicts]
+    given = [(v.moment, v, it.person) for it in reviewers for v in it.verdicts]
     given = [it for it in given if it[0] <= acted] or given
     refusals = [it for it in given if it[1].kind in REFUSALS]
     since, settling = -inf, set()

@@ -177,6 +177,35 @@ def a_payout_for_a_decision_that_is_not_audited(it):
     it.act(Lender("unsealed").decide(), it.review(it.decide()), at=500)
 
 
+@gives(require="person")
+def the_same_where_approval_is_not_required(it):
+    it.act(Lender("unsealed").decide(), it.review(it.decide()), at=500)
+
+
+@gives("action_unlinked")
+def an_approved_decision_sent_with_the_draft_of_another(it):
+    other = it.load("other")
+    draft = it.decide(other, name="second")
+    it.review(it.decide(other, draft, at=10), other, by=SECOND)
+    it.other_case().act(draft, it.review(it.decide()), at=500)
+
+
+@gives("acted_against_verdict")
+def sent_a_second_before_its_rejection(it):
+    decision = it.decide()
+    it.review(decision)
+    it.review(decision, at=500, by=SECOND, says="rejected")
+    it.other_case().act(decision, at=859)
+
+
+@gives("decision_not_found")
+def a_second_service_that_decides_nothing_and_sends(it):
+    other = it.other_case()
+    with other.recorder.decision("decision", other.form, **during(0)):
+        pass
+    other.act(it.review(it.decide()), at=500)
+
+
 @gives("decision_not_found")
 def a_review_recorded_by_the_service_that_sends(it):
     decision, other = it.decide(), it.other_case()
@@ -213,6 +242,15 @@ def test_the_record_counts_the_action():
     record = it.audited({})
     assert record.checks[CHECK].message.endswith("; 1 acted on by another case")
     assert record.notes == []
+
+
+def test_a_review_that_the_action_splits_is_only_a_doubt():
+    it = Lender("main")
+    decision = it.decide()
+    it.other_case().act(it.review(decision, seconds=5), at=100)
+    it.review(decision, at=DAY)
+    it.review(decision, at=2 * DAY, by=SECOND, says="filed")
+    assert it.audited({}).checks[CHECK].outcome == "unproven"
 
 
 def test_a_decision_that_lacked_a_review_anyway_is_reported_once():

@@ -4,12 +4,14 @@ import pytest
 
 from labtrust.rules.policy import Policy
 from tests.checks.oversight.lender import (
+    APPROVALS_EXEMPT,
     CHECK,
     DAY,
     SECOND,
     Lender,
     Workflows,
     assert_gets_its_codes,
+    during,
 )
 
 gives = Workflows()
@@ -112,6 +114,41 @@ def a_list_opened_after_one_of_its_items_was_approved(it):
     listed = it.step(*decisions, at=10)
     it.review(decisions[0])
     it.review(decisions[1], forms[1], listed, at=500)
+
+
+@gives()
+def a_tool_called_after_a_rejection_that_was_told(it):
+    rejection = it.review(it.decide(), says="rejected")
+    it.act(rejection, at=450)
+    result = it.step(it.recorder["decision"], at=500)
+    it.review(it.decide(it.form, result, at=600), at=700)
+
+
+@gives()
+def a_step_with_one_page_for_the_review_and_one_for_a_later_check(it):
+    decision = it.decide()
+    with it.recorder.step("work", decision, **during(10)) as step:
+        page, extract = step.output("page"), step.output("extract")
+    it.review(page)
+    it.review(extract, at=DAY, by=SECOND)
+
+
+@gives(**NOT_YET_DUE)
+def a_page_rendered_beside_an_action_on_another_item(it):
+    other = it.load("other")
+    it.step(it.decide(), at=10, name="render")
+    it.review(it.decide(other, name="second"), other)
+    it.act(other, at=500)
+
+
+@gives(**NOT_YET_DUE, **APPROVALS_EXEMPT)
+def an_exempt_decision_passed_on_by_a_step_with_any_name(it):
+    it.step(it.decide(says="approve"), at=10)
+
+
+@gives(**NOT_YET_DUE, require=["person", "time"])
+def a_step_with_any_name_where_review_may_follow(it):
+    it.step(it.decide(), at=10)
 
 
 @gives("review_too_short")

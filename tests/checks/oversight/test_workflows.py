@@ -469,6 +469,20 @@ def as_of_a_night_after_a_rejection_was_ignored(it):
     it.review(decision, at=2 * DAY, by=SECOND)
 
 
+@gives(**AS_OF)
+def as_of_a_night_between_an_override_at_a_glance_and_its_letter(it):
+    decision = it.decide()
+    it.act(it.review(decision), at=500)
+    it.act(it.review(decision, at=600, seconds=2, by=SECOND, says=APPROVE), at=2 * DAY)
+
+
+@gives("review_too_short", **AS_OF)
+def as_of_a_night_between_a_glance_and_a_review_with_no_verdict(it):
+    decision = it.decide()
+    it.review(decision, seconds=5, says="later")
+    it.review(decision, at=2 * DAY, says="done")
+
+
 @gives("nothing_examined", **AS_OF)
 def as_of_a_night_before_any_decision(it):
     it.review(it.decide(at=2 * DAY), at=3 * DAY)
