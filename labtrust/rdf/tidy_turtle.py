@@ -23,6 +23,7 @@ _BEFORE_TEXT = re.compile(r"[ \t]*+([^ \n]++) ")
 _LOCAL = r"\w(?:[\w.:-]|\\%[0-9A-F]{2}){0,200}(?<!\.)"
 _NAME = re.compile(rf"<{_IRI}>|([a-z]+):({_LOCAL})", re.ASCII)
 _VALUE = re.compile("(true|false)|[0-9]+")
+_TEXTS = re.compile(r'"[ !#-\[\]-~]*"(?: ?,[ \n]+"[ !#-\[\]-~]*")+')
 _COMMA = re.compile(r" ?,[ \n]+")
 
 
@@ -46,7 +47,7 @@ class _Names(dict[str, Term]):
 
 
 class _Properties(dict[str, tuple[Term, tuple[Term, ...]]]):
-    """Reads a predicate with objects that are not text."""
+    """Reads a predicate with anything but one text. Such lines repeat from case to case."""
 
     def __init__(self, names: _Names) -> None:
         self._names = names
@@ -55,10 +56,11 @@ class _Properties(dict[str, tuple[Term, tuple[Term, ...]]]):
         if not (parts := _PROPERTY.fullmatch(written)):
             raise _Untidy
         names, objects = self._names, parts[2]
-        values = [
-            names[it] if ":" in it else _literal(it)
-            for it in (_COMMA.split(objects) if "," in objects else [objects])
-        ]
+        if _TEXTS.fullmatch(objects):
+            values = [f'"{text}"' for text in objects.split('"')[1::2]]
+        else:
+            listed = _COMMA.split(objects) if "," in objects else [objects]
+            values = [names[it] if ":" in it else _literal(it) for it in listed]
         read = names.link(parts[1]), tuple(dict.fromkeys(values) if values[1:] else values)
         if len(written) < _LONGEST_KEPT:
             self[written] = read
@@ -109,8 +111,8 @@ def read_tidy(text: str) -> tuple[Index, dict[str, str]] | None:
             subject, lines = names[subject], said.split(" ;\n")
             pairs += len(lines)
             for line in lines:
-                if '"' in line:
-                    before, quoted, after = line.split('"')
+                if '"' in line and len(pieces := line.split('"')) == 3:
+                    before, quoted, after = pieces
                     if "\\" in quoted or not quoted.isprintable():
                         return None
                     link, ending = frames[before, after]
@@ -118,7 +120,7 @@ def read_tidy(text: str) -> tuple[Index, dict[str, str]] | None:
                 else:
                     link, values = properties[line]
                     index[link][subject] = values
-    except (_Untidy, ValueError):  # the second, for a line with several texts
+    except _Untidy:
         return None
     # If a subject has a predicate on two lines, the second has replaced the first.
     return (dict(index), names.prefixes) if pairs == sum(map(len, index.values())) else None

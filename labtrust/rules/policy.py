@@ -5,6 +5,7 @@ folder laid out the same way, or one file whose top-level keys are sections. Its
 in and its lists of names are added to; `{replace: VALUE}` puts VALUE in place of what is shipped.
 """
 
+from collections.abc import Hashable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
@@ -41,10 +42,11 @@ class Policy:
 
     def section(self, name: str, model: type[T]) -> T:
         if name not in self._sections:
-            document = _shipped_section(name)
-            overlay = self._overlay.get(name)
-            data = document.data if overlay is None else _merged(document.data, overlay.data)
-            self._sections[name] = (overlay or document).validate(model, data)
+            if (overlay := self._overlay.get(name)) is None:
+                self._sections[name] = _as_shipped(name, cast("Hashable", model))
+            else:
+                data = _merged(_shipped_section(name).data, overlay.data)
+                self._sections[name] = overlay.validate(model, data)
         return cast(T, self._sections[name])
 
     @property
@@ -142,3 +144,9 @@ def _merged(base: Any, overlay: Any) -> Any:
         added = overlay if isinstance(overlay, list) else [overlay]
         return base + [name for name in added if name not in base]
     return overlay
+
+
+@cache
+def _as_shipped(name: str, model: Any) -> object:
+    """Every condition of a study has a policy, and most change no section."""
+    return _shipped_section(name).parse(model)

@@ -33,7 +33,9 @@ NAMES = st.sampled_from(TIDY_NAMES)
 OBJECTS = st.builds(
     str.join,
     st.sampled_from([" , ", ",\n        "]),
-    st.lists(NAMES, min_size=1) | st.sampled_from(TIDY_VALUES).map(lambda value: [value]),
+    st.lists(NAMES, min_size=1)
+    | st.sampled_from(TIDY_VALUES).map(lambda value: [value])
+    | st.lists(st.sampled_from(['""', '"age"', '"a: #b ."', '","']), min_size=2),
 )
 LINES = st.builds("{} {}".format, NAMES | st.just("a"), OBJECTS)
 STATEMENTS = st.builds(

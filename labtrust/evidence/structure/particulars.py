@@ -30,8 +30,10 @@ LINKS = frozenset(
     | {terms.prov("wasAttributedTo"), VERDICT_ON, SUPPORTS, own.SELECTED, own.SELECTED_FROM}
 )
 """Their objects are nodes whose names mean nothing."""
-UNREAD = frozenset({terms.LABEL, terms.CONTINUES, own.DETACHED, own.EXPOSED_LABEL})
-"""Their texts do not bear on decisions or lineage. Those of any other property are structure."""
+UNREAD = frozenset(
+    {terms.LABEL, terms.CONTINUES, own.DETACHED, own.EXPOSED_LABEL, own.FIELD_HASHES}
+)
+"""Their texts differ from case to case. Those of any other property are structure."""
 _KINDS = {
     link: kind
     for kind, links in enumerate((LINKS, TIMES, [CONTENT_HASH], UNREAD))
