@@ -52,14 +52,19 @@ def write_bundles(
     faulty: float,
     suffix: str = ".ttl",
     faults: tuple = tuple(FIVE_CHECKS),
+    *,
+    alike: bool = True,
 ) -> Failures:
-    """Bundles of about 130 triples. A faulty one breaks exactly one of the checks in `faults`."""
+    """Bundles of about 130 triples. A faulty one breaks exactly one of the checks in `faults`.
+
+    They have six structures, or each has its own unless they are `alike`.
+    """
     random = Random(count)
     broken = sorted(random.sample(range(count), round(count * faulty)))
     fault_of = {number: faults[turn % len(faults)] for turn, number in enumerate(broken)}
     for number in range(count):
         (run := folder / f"runs/{number:05}").mkdir(parents=True)
-        for name, data in _Case(random, number, fault_of.get(number)).files(suffix):
+        for name, data in _Case(random, number, fault_of.get(number), alike).files(suffix):
             (run / name).write_bytes(data)
     return {(f"runs/{number:05}", check) for number, check in fault_of.items()}
 
@@ -67,7 +72,8 @@ def write_bundles(
 class _Case:
     """One decision: its sources, the steps that lead to it, and a physician's review."""
 
-    def __init__(self, random: Random, number: int, fault: str | None) -> None:
+    def __init__(self, random: Random, number: int, fault: str | None, alike: bool) -> None:
+        self.sensing_role = "sensing" if alike else f"sensing at bed {number}"
         self.random, self.number, self.fault = random, number, fault
         self.context_id = f"ctx-{random.getrandbits(96):024x}"
         zone = timezone(timedelta(hours=random.choice([0, 0, 1, -5, 9])))
@@ -98,7 +104,9 @@ class _Case:
             )
         inputs = sources
         for step in [*["sensing", "extraction", "situation"][: random.randint(2, 3)], "decision"]:
-            graph.agent(f"{step}-agent", step, human=False)
+            graph.agent(
+                f"{step}-agent", self.sensing_role if step == "sensing" else step, human=False
+            )
             self._act(f"act-{step}", f"{step}-agent", random.uniform(1, 40), inputs)
             self._produce(f"art-{step}", f"act-{step}", inputs)
             inputs = [f"art-{step}"]

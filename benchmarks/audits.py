@@ -26,6 +26,9 @@ PEER = Path(__file__).with_name("audit_peer.py")
 SHIPPED_SHAPES, OWN_SHAPES = SHAPES / "prov.ttl", Path(__file__).with_name("audit_shapes.ttl")
 # The development tools bring other pytest plugins, which a user's install does not load.
 ENVIRONMENT = {"LABTRUST_SIGNING_KEY": KEY.to_text(), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+_IN_PYTHON = (
+    "import labtrust, sys; sys.exit(labtrust.validate(sys.argv[1], out=sys.argv[2]).exit_code)"
+)
 OTHER_CHECKS = {
     "artifact_registry": {},
     "semantic_conformance": {"vocabulary": "healthcare"},
@@ -34,13 +37,15 @@ OTHER_CHECKS = {
 }
 
 
-def _ours(spec: Path, expected: set, *options: str, pytest: bool = False) -> Cost:
+def _ours(spec: Path, expected: set, *options: str, through: str = "the CLI") -> Cost:
     """`expected` has the failures by bundle and check, or for one graph the subjects."""
     out = Path(tempfile.mkdtemp(dir=spec.parent)) / "run"
-    command = [LABTRUST, "validate", spec, "--out", out, *options]
-    if pytest:
-        command = [PYTEST, "-p", "labtrust", f"--labtrust-spec={spec}", f"--labtrust-out={out}"]
-        command += [option.replace("--", "--labtrust-", 1) for option in options]
+    in_pytest = [option.replace("--", "--labtrust-", 1) for option in (f"--out={out}", *options)]
+    command = {
+        "pytest": [PYTEST, "-p", "labtrust", f"--labtrust-spec={spec}", *in_pytest],
+        "the CLI": [LABTRUST, "validate", spec, "--out", out, *options],
+        "the library": [PYTHON, "-c", _IN_PYTHON, spec, out],
+    }[through]
     cost = measure(command, spec.parent, int(bool(expected)), ENVIRONMENT)
     (scenario,) = json.loads((out / "validation_report.json").read_bytes())["scenarios"]
     found = {
@@ -90,25 +95,45 @@ def _five_checks(folder: Path, count: int, faulty: float, **more) -> tuple[Path,
     return write_spec(folder, "five", FIVE_CHECKS, **paths), expected
 
 
-def many_bundles(folder: Path) -> Iterator[Row]:
-    shipped, expected = _five_checks(folder, BUNDLES, 0.01)
+def _against_the_peer(work: str, spec: Path, shapes: Path, expected: set) -> Iterator[Row]:
+    peer = _peer("bundles", spec.parent, shapes, expected)
+    for through in ("pytest", "the CLI", "the library"):
+        # Ours is a tenth as long as the peer's, so one run of it is that much noisier.
+        runs = [_ours(spec, expected, through=through) for _ in range(5)]
+        ours = sorted(runs, key=lambda cost: cost.cpu)[2]
+        yield _faster(f"{BUNDLES:,} bundles, {work}, through {through}", ours, peer, times=12)
+
+
+def _with_own_shapes(folder: Path) -> Path:
     checks = FIVE_CHECKS | {"shacl": {"shapes": str(OWN_SHAPES)}}
-    own = write_spec(folder, "own", checks, **bundle_paths())
-    for whose, spec, shapes in [("shipped", shipped, SHIPPED_SHAPES), ("own", own, OWN_SHAPES)]:
-        peer = _peer("bundles", folder, shapes, expected)
-        for interface in ("pytest", "the CLI"):
-            # Ours is a tenth as long as the peer's, so one run of it is that much noisier.
-            runs = [_ours(spec, expected, pytest=interface == "pytest") for _ in range(5)]
-            ours = sorted(runs, key=lambda cost: cost.cpu)[2]
-            work = f"{BUNDLES:,} bundles, {whose} shapes, through {interface}"
-            yield _faster(work, ours, peer, times=12)
+    return write_spec(folder, "own", checks, **bundle_paths())
+
+
+def own_shapes(folder: Path) -> Iterator[Row]:
+    expected = write_bundles(folder, BUNDLES, 0.01)
+    return _against_the_peer("own shapes", _with_own_shapes(folder), OWN_SHAPES, expected)
+
+
+def shipped_shapes(folder: Path) -> Iterator[Row]:
+    spec, expected = _five_checks(folder, BUNDLES, 0.01)
+    return _against_the_peer("shipped shapes", spec, SHIPPED_SHAPES, expected)
+
+
+def unlike_bundles(folder: Path) -> Iterator[Row]:
+    """The worst case for sharing work: no two bundles have one structure."""
+    expected = write_bundles(folder, BUNDLES, 0.01, alike=False)
+    return _against_the_peer("no two alike", _with_own_shapes(folder), OWN_SHAPES, expected)
 
 
 def large_graph(folder: Path) -> Iterator[Row]:
-    expected = write_large_graph(folder / "prov.ttl", 1_000_000)
-    ours = _ours(write_spec(folder, "large", {"shacl": {}}, prov="prov.ttl"), expected)
+    """pySHACL takes twelve minutes over a million triples, so it gets a tenth of that."""
+    spec, costs = write_spec(folder, "large", {"shacl": {}}, prov="prov.ttl"), []
+    for triples in (1_000_000, 100_000):
+        expected = write_large_graph(folder / "prov.ttl", triples)
+        costs.append(_ours(spec, expected))
     peer = _peer("graph", folder / "prov.ttl", SHIPPED_SHAPES, expected)
-    yield _faster("One graph of a million triples", ours, peer, half_the_memory=True)
+    yield _faster("One graph of 100,000 triples", costs[1], peer, half_the_memory=True)
+    yield _grown("One graph of a million triples", *costs)
 
 
 def growth(folder: Path) -> Iterator[Row]:
@@ -126,10 +151,7 @@ def cores(folder: Path) -> Iterator[Row]:
         written = _five_checks(folder / str(count), count, 0.01)
         for interface in ("pytest", "the CLI"):
             rounds = [
-                [
-                    _ours(*written, *jobs, pytest=interface == "pytest")
-                    for jobs in ([], ["--jobs=1"])
-                ]
+                [_ours(*written, *jobs, through=interface) for jobs in ([], ["--jobs=1"])]
                 for _ in range(3 if count == BUNDLES else 1)
             ]
             default, one = (min(runs, key=lambda it: it.wall) for runs in zip(*rounds, strict=True))
@@ -165,7 +187,10 @@ def breadth(folder: Path) -> Iterator[Row]:
         yield beside_usual(f"graphs as `{suffix}`", _ours(*written))
 
 
-PARTS = {part.__name__: part for part in (many_bundles, large_graph, growth, cores, breadth)}
+PARTS = {
+    part.__name__: part
+    for part in (own_shapes, shipped_shapes, unlike_bundles, large_graph, growth, cores, breadth)
+}
 
 
 def rows(*parts: str) -> Iterator[Row]:

@@ -113,6 +113,8 @@ def written_out(value):
         return list(map(written_out, value))
     if isinstance(value, dict):
         return {key: written_out(item) for key, item in value.items()}
+    if isinstance(value, str):
+        return "".join(value)
     return written_out(vars(value)) if hasattr(value, "__dict__") else value
 
 
@@ -166,7 +168,10 @@ def examined_by(monkeypatch, work, worlds):
 
 def test_work_is_done_once_for_many_cases(monkeypatch):
     monkeypatch.setattr(sharing, "SIGHTINGS", 3)
-    worlds = [case(n).swap(":physician ", f":physician{n} ") for n in range(10)]
+    worlds = [
+        case(n).swap(":physician ", f":physician{n} ").add(f":advice :confidence 0.{n} .")
+        for n in range(10)
+    ]
 
     def people(bundle):
         return [bundle.graph.short(it) for it in sorted(bundle.main.prov.agents)][1]
@@ -177,7 +182,7 @@ def test_work_is_done_once_for_many_cases(monkeypatch):
 def test_the_search_stops_if_no_two_cases_are_alike(monkeypatch):
     monkeypatch.setattr(sharing, "SIGHTINGS", 2)
     monkeypatch.setattr(sharing, "MAX_STRUCTURES", 2)
-    worlds = [case(n).add(f':scan ex:page "{min(n, 6)}" .') for n in range(10)]
+    worlds = [case(n).add(f":scan ex:page ex:{min(n, 6)} .") for n in range(10)]
     assert examined_by(monkeypatch, lambda bundle: 1, worlds)[1:] == (0, 10)
 
 
@@ -188,7 +193,9 @@ def _span(bundle):
 
 BEYOND_THE_STRUCTURE = {
     "a name": lambda bundle: name_of(min(bundle.main.prov.agents)),
-    "a label": lambda bundle: [text_of(it) for it in bundle.graph.inverse(LABEL)],
+    "a label": lambda bundle: [text_of(*it) for it in bundle.graph.edges(LABEL).values()],
+    "a label's equality": lambda bundle: ('"Verdict"',) in bundle.graph.edges(LABEL).values(),
+    "a label's holders": lambda bundle: len(bundle.graph.subjects(LABEL, '"Verdict"')),
     "an undeclared id": lambda bundle: bundle.graph.mentions(bundle.graph.resolve("scan")),
     "a file's bytes": lambda bundle: len(bundle.main.files.prov[0].data),
     "another field": lambda bundle: bundle.envelopes[0].body.scope,

@@ -1,7 +1,7 @@
 """Splits a bundle into its structure and its particulars.
 
-The particulars are the names of nodes and files, times, hashes, labels and the values of facts. The
-structure is all the rest, with which particulars are equal and in which order names and times come.
+The particulars are the names of nodes and files, times, hashes, free texts and the values of facts.
+The structure is the rest: also which particulars are equal, and the order of names and of times.
 """
 
 import re
@@ -30,15 +30,12 @@ LINKS = frozenset(
     | {terms.prov("wasAttributedTo"), VERDICT_ON, SUPPORTS, own.SELECTED, own.SELECTED_FROM}
 )
 """Their objects are nodes whose names mean nothing."""
-UNREAD = frozenset(
-    {terms.LABEL, terms.CONTINUES, own.DETACHED, own.EXPOSED_LABEL, own.FIELD_HASHES}
+_KINDS = {link: kind for kind, links in enumerate((LINKS, TIMES, [CONTENT_HASH])) for link in links}
+_PER_CASE = {terms.CONTINUES, own.DETACHED, own.EXPOSED_LABEL, own.FIELD_HASHES}
+_MEANINGFUL = (
+    *(f"<{terms.PROV}", f"<{terms.LT}", f"<{terms.RDF}", f"<{terms.OWL}"),
+    *(terms.ROLE, terms.ARTIFACT_TYPE, terms.jh("agentType")),
 )
-"""Their texts differ from case to case. Those of any other property are structure."""
-_KINDS = {
-    link: kind
-    for kind, links in enumerate((LINKS, TIMES, [CONTENT_HASH], UNREAD))
-    for link in links
-}
 _READ_BY_NAME = frozenset({terms.SUBCLASS_OF, own.BORROWED_FROM})
 
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -59,10 +56,18 @@ class _Objects(NamedTuple):
     structural: list[Term]
 
 
+@lru_cache(maxsize=1024)
+def is_unread(link: Term) -> bool:
+    """Whether its texts are particulars, as a label's or a confidence's are."""
+    return link in _PER_CASE or not (link in _KINDS or link.startswith(_MEANINGFUL))
+
+
 def _objects(index: Index) -> _Objects:
     sorted_out = _Objects([], [], [], [], [])
     for link, edges in index.items():
-        sorted_out[_KINDS.get(link, -1)].extend(_each(edges.values()))
+        kind = _KINDS.get(link, -2 if is_unread(link) else -1)
+        sorted_out[kind].extend(_each(edges.values()))
+    sorted_out.structural.extend([it if it[0] != '"' else '"' for it in sorted_out.unread])
     return sorted_out
 
 
@@ -98,10 +103,7 @@ class Particulars:
             raise NotSharedError
         graph, times = workflow.graph, workflow.prov.usual_times
         objects = _objects(graph.index)
-        # Texts sort before names.
-        if max(objects.hashes + objects.unread, default='"')[0] != '"' or (
-            objects.times and not times
-        ):
+        if any(it[0] != '"' for it in objects.hashes) or (objects.times and not times):
             raise NotSharedError
         nodes.update(*graph.index.values(), objects.nodes, [it[0] for it in workflow.registry])
         self.kept.update([it for it in set(objects.structural) if it[0] != '"'])

@@ -5,7 +5,7 @@ structure is done on each real bundle.
 """
 
 from collections.abc import Container, Iterable, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Any, NoReturn
 
 from labtrust.evidence.bundle import Bundle, Workflow, WorkflowFiles
@@ -16,13 +16,13 @@ from labtrust.evidence.structure.particulars import (
     EPOCH,
     LINKS,
     MICROSECOND,
-    UNREAD,
     NotSharedError,
     Particulars,
+    is_unread,
     stated_in,
 )
 from labtrust.rdf import terms
-from labtrust.rdf.graph import Graph
+from labtrust.rdf.graph import Edges, Graph
 from labtrust.rdf.provenance import TIMES, Provenance
 from labtrust.rdf.terms import Term
 
@@ -60,7 +60,7 @@ class FactValue:
 
 
 class _Term(str):
-    """A made-up name or label. It can be compared, and its text cannot be taken out."""
+    """A made-up name. It can be compared, and its text cannot be taken out."""
 
     __slots__ = ()
 
@@ -68,6 +68,14 @@ class _Term(str):
         return _refuse() if isinstance(at, slice) else super().__getitem__(at)
 
     startswith = endswith = __contains__ = _refuse
+
+
+class _Text(_Term):
+    """Stands for any text, so it is neither equal nor unequal to another."""
+
+    __slots__ = ()
+    __hash__ = str.__hash__
+    __eq__ = __ne__ = _refuse
 
 
 class _MadeUpGraph(Graph):
@@ -80,6 +88,11 @@ class _MadeUpGraph(Graph):
         if name in self.shorts:
             return name
         return super().resolve(name) if name in self._known else _refuse()
+
+    def inverse(self, predicate: Term) -> Edges:
+        values = chain.from_iterable(self.edges(predicate).values())
+        is_unknown = any(isinstance(value, _Text) for value in values)
+        return _refuse() if is_unknown else super().inverse(predicate)
 
     def short(self, term: Term) -> str:
         return self.shorts.get(term) or super().short(term)
@@ -136,7 +149,7 @@ class StandIn(Bundle):
             return f'"{self._time(value)}"^^<{terms.XSD}dateTime>'
         if link == terms.CONTENT_HASH:
             return f'"{self._hash(terms.text_of(value))}"'
-        return _Term(f'"{MARK}"') if link in UNREAD else value
+        return _Text(f'"{MARK}"') if is_unread(link) and terms.is_literal(value) else value
 
     def _envelope(self, workflow: Workflow, envelope: Envelope) -> Any:
         def id_of(id: str | None) -> Term | None:
