@@ -1,6 +1,6 @@
 """Nothing excluded went into a decision."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple, Self
@@ -13,7 +13,7 @@ from labtrust.checks.decision_options import DecisionOptions
 from labtrust.checks.exclusion.copies import find_copies
 from labtrust.checks.exclusion.lineage import Lineage
 from labtrust.checks.exclusion.rules import Exclusions
-from labtrust.checks.exclusion.search import Search
+from labtrust.checks.exclusion.search import Search, hashed_fields
 from labtrust.checks.exclusion.taint import ANCESTOR, EXCLUDED, TAINTED, Contents, contents_of
 from labtrust.decisions.reading import read_decisions
 from labtrust.documents import Many, mistake
@@ -150,20 +150,27 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
         """Cases that differ only in their times share a `pattern`, which is examined once."""
         pattern: Bundle | None = getattr(bundle, "pattern", None)
         if pattern is None:
+            # Each case has its own salt, so a hashed field is no part of a shared structure.
+            if hashed := hashed_fields(bundle, self._rules):
+                return self._examine(bundle, hashed)
             return shared(bundle, self, self._examine)
         kept = pattern.main.derived.get(self)
         if not isinstance(kept, Examination):
-            kept = pattern.main.derived[self] = self._examine(pattern)
+            kept = pattern.main.derived[self] = self._examine(
+                pattern, hashed_fields(pattern, self._rules)
+            )
         main = bundle.main
         summary = kept.summary._replace(file=main.file_of(), context_id=main.context_id)
         return replace(kept, findings=list(kept.findings), summary=summary)
 
-    def _examine(self, bundle: Bundle) -> Examination[ExclusionSummary]:
+    def _examine(
+        self, bundle: Bundle, hashed: Sequence[tuple[Term, str]] = ()
+    ) -> Examination[ExclusionSummary]:
         main, options, policy = bundle.main, self.options, self.context.policy
         reading = read_decisions(main, policy.roles, options.named)
         decided = [decision.entity for decision in reading.decisions]
         lineage = Lineage(bundle, decided, reading.drafts)
-        search = Search(lineage, self._rules, options.exclude_entities, policy)
+        search = Search(lineage, self._rules, options.exclude_entities, policy, hashed)
         violations = list(search.violations())
         faults = [(doubt.subject, doubt.code, doubt.message) for doubt in reading.doubts]
         cause = "expected at least one ancestor, found none"

@@ -6,7 +6,7 @@ from itertools import chain, product
 from labtrust.checks.exclusion.lineage import Lineage
 from labtrust.checks.exclusion.rules import Exclusions
 from labtrust.decisions.cast import folded_name
-from labtrust.evidence.bundle import Workflow
+from labtrust.evidence.bundle import Bundle, Workflow
 from labtrust.evidence.facts import facts_in
 from labtrust.evidence.fields import fields_in, without_detached
 from labtrust.evidence.format import FIELD_HASHES
@@ -21,11 +21,28 @@ Fault = tuple[Term, str, str]
 """A node, a finding code and a message."""
 
 
+def hashed_fields(bundle: Bundle, rules: Exclusions) -> list[tuple[Term, str]]:
+    """Each excluded field that is stored as a hash, with the statement of hashes that holds it."""
+    return [
+        (hashes, name)
+        for workflow in bundle.workflows
+        for stated in workflow.graph.edges(FIELD_HASHES).values()
+        for hashes in stated
+        for name in rules.among_hashes(text_of(hashes))
+    ]
+
+
 class Search:
     def __init__(
-        self, lineage: Lineage, rules: Exclusions, entities: Sequence[str], policy: Policy
+        self,
+        lineage: Lineage,
+        rules: Exclusions,
+        entities: Sequence[str],
+        policy: Policy,
+        hashed: Sequence[tuple[Term, str]],
     ) -> None:
-        self.lineage, self._rules, self._policy = lineage, rules, policy
+        """`hashed` is what `hashed_fields` found."""
+        self.lineage, self._rules, self._policy, self._hashed = lineage, rules, policy, hashed
         self._workflows = lineage.workflows
         self._short = self._workflows[0].graph.short
         self.typed = self._of_excluded_type()
@@ -106,9 +123,8 @@ class Search:
         for name, nodes in graph.inverse(FIELD).items() if FIELD in graph.index else ():
             if excluded := rules.of_field(text_of(name)):
                 yield from ((node, excluded) for node in nodes)
-        if FIELD_HASHES in graph.index:
-            for hashed, nodes in graph.inverse(FIELD_HASHES).items():
-                yield from product(nodes, rules.among_hashes(text_of(hashed)))
+        for hashes, name in self._hashed:
+            yield from ((node, name) for node in graph.subjects(FIELD_HASHES, hashes))
         recorded = graph.edges(FIELDS_RECORDED)
         for node, payload in workflow.payloads.items():
             if node not in recorded:

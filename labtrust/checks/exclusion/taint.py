@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count, filterfalse
+from operator import itemgetter
 from typing import NamedTuple
 
 from labtrust.checks.content_matches import Listing, is_digest
@@ -48,7 +49,8 @@ class Contents(NamedTuple):
 
 def contents_of(search: Search, violators: Collection[Term]) -> Contents:
     lineage, hashes = search.lineage, search.hashes
-    held = sorted([(node, key) for key in filter(is_digest, hashes) for node in hashes[key]])
+    held = [(node, key) for key in filter(is_digest, hashes) for node in hashes[key]]
+    held.sort(key=itemgetter(0))  # not by hash, so that bundles of one structure list alike
     if not held:
         return Contents()
     nodes = [node for node, _ in held]
