@@ -38,8 +38,7 @@ def as_ranges(positions: Iterable[int]) -> str:
 def extract_lines(snapshot: LedgerSnapshot, state: LedgerState) -> Iterator[bytes]:
     """The same bytes however far the ledger has grown since, unless an entry in them changed."""
     yield _line({_FORMAT_KEY: LEDGER_FORMAT})
-    ends = [part.partition("-") for part in state.judged.split(",") if part]
-    judged = [(int(first), int(last or first), True) for first, _, last in ends]
+    judged = [(first, last, True) for first, last in state.judged_runs()]
     stops = {1, state.size, state.extends.size if state.extends else 1}
     linked = [(stop, stop, False) for stop in sorted(stops) if 0 < stop <= state.size]
     written: Entry | None = None

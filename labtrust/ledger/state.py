@@ -1,6 +1,9 @@
 """What an audit saw of a ledger. It is in the run's record and its seal."""
 
+from bisect import bisect_right
+from collections.abc import Iterator
 from datetime import datetime
+from operator import itemgetter
 
 from pydantic import BaseModel
 
@@ -46,3 +49,18 @@ class LedgerState(BaseModel):
     """Whether that input would be over an export's limit, so that it has no hash."""
     judged: str = ""
     """The positions of the entries in that input, as in `1-40,52`."""
+    flagged: dict[str, int] = {}
+    """For each case that has a finding, the position of its first entry."""
+
+    def judged_runs(self) -> list[tuple[int, int]]:
+        """The first and last position of each range in `judged`."""
+        ends = (part.partition("-") for part in self.judged.split(",") if part)
+        return [(int(first), int(last or first)) for first, _, last in ends]
+
+    def judged_again(self, earlier: "LedgerState") -> Iterator[str]:
+        """The cases that had a finding in an earlier audit, and that this one judged too."""
+        runs = self.judged_runs() if self.id == earlier.id else []
+        for case, position in earlier.flagged.items():
+            before = bisect_right(runs, position, key=itemgetter(0))
+            if before and position <= runs[before - 1][1]:
+                yield case

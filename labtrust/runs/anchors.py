@@ -27,8 +27,8 @@ def named_anchor(run: str, signers: Collection[str], project: Path) -> FindAncho
         raise InputError("--extends needs a sealed run, and this seal is missing or damaged", run)
     audit = statement.predicate
     if audit.signer not in {*signers, _own_signer(project)}:
-        cause = "--extends needs a seal by a key that you trust; name its key with --signer"
-        raise InputError(f"{cause}, or in the file that --trust names", run)
+        cause = "--extends needs a seal by a key that you trust"
+        raise InputError(f"{cause}; list it in the file of --trust (--labtrust-trust)", run)
     seen = {s.scenario: s.ledger for s in audit.scenarios if s.ledger}
     if not seen:
         raise InputError("--extends needs a run that audited a ledger, and this one did not", run)

@@ -61,7 +61,7 @@ def difference(before: Record, after: Record) -> Difference:
             lost_cover = bool(known) and known[-1].covered and not entry.covered
             (result.remaining if known and not lost_cover else result.new).append(entry)
             del known[-1:]
-    later = _Scope(before, after, ran)
+    later = _LaterRun(before, after, ran)
     for entry in (entry for entries in earlier.values() for entry in entries):
         (result.fixed if later.examined(entry) else result.not_examined).append(entry)
     return result
@@ -102,38 +102,44 @@ def _identity(scenario: ScenarioRecord, entry: ComparedFinding) -> _Identity:
     return entry.scenario, entry.check, finding.code, finding.bundle, context, plain_name(subject)
 
 
-class _Scope:
+class _LaterRun:
     """What the later run is known to have examined."""
 
     def __init__(self, before: Record, after: Record, ran: set[tuple[str, str]]) -> None:
-        self.ran = ran
-        self.dropped_files = _files(before) - _files(after)
+        self._ran = ran
+        self._dropped_files = _files(before) - _files(after)
+        self._partial: set[str] = set()
+        """The scenarios in which it did not judge every bundle that the earlier run did."""
+        self._judged: set[tuple[str, str | None]] = set()
+        """Of those, the bundles and files that it did judge."""
+        self._unreadable: set[tuple[str, str, str | None]] = set()
         moved = (before.since, before.until) != (after.since, after.until)
-        self.other_period = {
-            s.scenario for s in after.scenarios if moved and s.bundles_outside_period
-        }
-        erased = {s.scenario: s.ledger.erased for s in before.scenarios if s.ledger}
-        # A finding that went with an erased case was not put right.
-        self.other_period |= {
-            s.scenario
-            for s in after.scenarios
-            if s.ledger and s.ledger.erased > erased.get(s.scenario, 0)
-        }
-        self.unreadable = {
-            (scenario.scenario, name, finding.bundle)
-            for scenario in after.scenarios
-            for name, check in scenario.checks.items()
-            for finding in check.findings
-            if finding.outcome == "error" or finding.code == "evidence_missing"
-        }
+        ledgers = {scenario.scenario: scenario.ledger for scenario in before.scenarios}
+        for scenario in after.scenarios:
+            name, old, new = scenario.scenario, ledgers.get(scenario.scenario), scenario.ledger
+            # A finding that went with an erased case was not put right.
+            was_erased = new is not None and new.erased > (old.erased if old else 0)
+            if was_erased or (moved and scenario.bundles_outside_period):
+                self._partial.add(name)
+            own_files = {file.path for file in scenario.inputs}.difference(scenario.packed_whole)
+            cases = new.judged_again(old) if old and new and not was_erased else ()
+            self._judged.update((name, it) for it in (*own_files, *cases))
+            for check, result in scenario.checks.items():
+                for finding in result.findings:
+                    if finding.outcome == "error" or finding.code == "evidence_missing":
+                        self._unreadable.add((name, check, finding.bundle))
+                    elif finding.bundle and finding.file and not was_erased:
+                        self._judged.add((name, finding.bundle))
 
     def examined(self, entry: ComparedFinding) -> bool:
-        check = entry.scenario, entry.check
-        return not (
-            check not in self.ran
-            or entry.scenario in self.other_period
-            or (entry.scenario, entry.finding.file) in self.dropped_files
-            or self.unreadable & {(*check, entry.finding.bundle), (*check, None)}
+        name, check, finding = entry.scenario, entry.check, entry.finding
+        in_bundle = finding.file and finding.file.startswith(f"{finding.bundle}/")
+        known_as = {(name, finding.bundle), (name, finding.file if in_bundle else None)}
+        return (
+            (name, check) in self._ran
+            and (name not in self._partial or not self._judged.isdisjoint(known_as))
+            and (name, finding.file) not in self._dropped_files
+            and self._unreadable.isdisjoint({(name, check, finding.bundle), (name, check, None)})
         )
 
 
@@ -170,7 +176,7 @@ def difference_lines(result: Difference, before: Record, after: Record, every: b
 def _moved_measures(before: Record, after: Record) -> Iterator[str]:
     """Those whose intervals have come apart are first, since chance explains them least well."""
     earlier, later = _measures(before), _measures(after)
-    pairs = {name: (earlier.get(name), later.get(name)) for name in later | earlier}
+    pairs = {name: (earlier[name], new) for name, new in later.items() if name in earlier}
     for name, (old, new) in sorted(pairs.items(), key=lambda item: not _apart(*item[1])):
         if _shown(old) != _shown(new):
             apart = "; the intervals do not overlap" * _apart(old, new)
@@ -190,23 +196,17 @@ def _measures(record: Record) -> dict[str, Measure]:
     }
 
 
-def _shown(measure: Measure | None) -> str:
-    if measure is None or measure.value is None:
+def _shown(measure: Measure) -> str:
+    if measure.value is None:
         return "none"
-    if measure.low is None or measure.high is None:
+    if measure.low is None or measure.high is None or measure.low == measure.high:
         return f"{measure.value:.4g}"
     return f"{measure.value:.4g} [{measure.low:.3g}, {measure.high:.3g}]"
 
 
-def _apart(old: Measure | None, new: Measure | None) -> bool:
-    return any(
-        a is not None
-        and b is not None
-        and a.high is not None
-        and b.low is not None
-        and a.high < b.low
-        for a, b in ((old, new), (new, old))
-    )
+def _apart(old: Measure, new: Measure) -> bool:
+    ends = ((old.high, new.low), (new.high, old.low))
+    return any(high is not None and low is not None and high < low for high, low in ends)
 
 
 def _listed(entries: list[ComparedFinding], every: bool) -> Iterator[str]:

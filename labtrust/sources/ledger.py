@@ -1,6 +1,6 @@
 """The source for evidence in a ledger: one bundle for each case, from one snapshot."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -267,7 +267,9 @@ class LedgerSource(Source):
             )
         return notes
 
-    def ledger_state(self, judged: Sequence[int]) -> tuple[LedgerState, str | None]:
+    def ledger_state(
+        self, judged: Sequence[int], flagged: Collection[str] = ()
+    ) -> tuple[LedgerState, str | None]:
         reading, reader = self._reading, self._reader
         state = LedgerState(
             id=reading.first_hash.hex(),
@@ -289,6 +291,8 @@ class LedgerSource(Source):
         for cases in (kept, erased):
             for entry in (Entry._make(row) for rows in cases for row in rows):
                 positions.add(entry.position)
+                if entry.case in flagged:
+                    state.flagged.setdefault(entry.case, entry.position)
                 size += entry.header.size
         if size > MAX_EXPORT_BYTES:
             state.too_large = True

@@ -21,8 +21,18 @@ def in_context(context_id, kind):
     return run(finding(subject=context_id, context_id=context_id), kind=kind)
 
 
+def later_period(*findings, files=(), **fields):
+    return run(*findings, files=files, bundles_outside_period=1, **fields).model_copy(
+        update={"since": NOW}
+    )
+
+
+def ledger(**state):
+    return {"files": (), "ledger": {"id": "a", "location": "", "size": 9, "head": ""} | state}
+
+
+IN_LEDGER = run(SHORT, **ledger(judged="1-3", flagged={SHORT.bundle: 3}))
 WAIVED = run(finding(waiver=0), outcome="waived")
-LATER_PERIOD = run(bundles_outside_period=1).model_copy(update={"since": NOW})
 UNREADABLE = run(finding("unreadable", outcome="error"), outcome="error")
 
 CASES = {
@@ -37,7 +47,26 @@ CASES = {
     "waiver expired": (WAIVED, run(SHORT), {"new": 1}),
     "new, though waived": (run(), WAIVED, {"new": 1}),
     "evidence deleted": (run(SHORT), run(files=()), {"not_examined": 1}),
-    "another period": (run(SHORT), LATER_PERIOD, {"not_examined": 1}),
+    "another period": (run(SHORT), later_period(), {"not_examined": 1}),
+    "in both periods": (run(SHORT), later_period(files=[SHORT.file]), {"fixed": 1}),
+    "a table of all periods": (
+        run(SHORT),
+        later_period(files=[SHORT.file], packed_whole=[SHORT.file]),
+        {"not_examined": 1},
+    ),
+    "another night's case": (
+        IN_LEDGER,
+        later_period(**ledger(judged="2,4-9")),
+        {"not_examined": 1},
+    ),
+    "a case continued": (IN_LEDGER, later_period(**ledger(judged="1,3,9")), {"fixed": 1}),
+    "another ledger": (IN_LEDGER, later_period(**ledger(judged="3", id="b")), {"not_examined": 1}),
+    "a case erased": (IN_LEDGER, run(**ledger(judged="3", erased=1)), {"not_examined": 1}),
+    "another finding of the case": (
+        IN_LEDGER,
+        later_period(finding("late"), **ledger()),
+        {"new": 1, "fixed": 1},
+    ),
     "hidden by an error": (run(SHORT), UNREADABLE, {"new": 1, "not_examined": 1}),
     "check dropped": (run(SHORT), with_checks(a="pass"), {"stopped_checks": 1, "not_examined": 1}),
     "check off": (with_checks(a="pass"), with_checks(a="not_applicable"), {"stopped_checks": 1}),
