@@ -101,13 +101,20 @@ class _Results:
         return self._forms[key]
 
 
-class _Fit:
-    """One real bundle's values for the blanks. It does not keep the bundle, which keeps it."""
+class _Fit(dict[Any, Any]):
+    """One real bundle's value for each blank. It does not keep the bundle, which keeps it."""
 
     def __init__(self, results: _Results, own: Particulars) -> None:
+        super().__init__(
+            enumerate(_listed(own.nodes, own.times, own.texts, own.hashes) + own.facts)
+        )
         self.results = results
-        self.values = _listed(own.nodes, own.times, own.texts, own.hashes) + own.facts
-        self.shorts = [workflow.graph.short for workflow in own.bundle.workflows]
+        self._graphs = [workflow.graph for workflow in own.bundle.workflows]
+
+    def __missing__(self, blank: tuple[int, int]) -> str:
+        """A node's short name in one workflow."""
+        short = self[blank] = self._graphs[blank[0]].short(self[blank[1]])
+        return short
 
 
 class _Blanker(Pickler):
@@ -133,9 +140,4 @@ class _Blanker(Pickler):
 class _Filler(Unpickler):
     def __init__(self, form: bytes, fit: _Fit) -> None:
         super().__init__(BytesIO(form))
-        self._values, self._shorts = fit.values, fit.shorts
-
-    def persistent_load(self, blank: Any) -> Any:
-        if type(blank) is int:
-            return self._values[blank]
-        return self._shorts[blank[0]](self._values[blank[1]])
+        self.persistent_load = fit.__getitem__  # type: ignore[method-assign, assignment]
