@@ -140,4 +140,4 @@ class _Blanker(Pickler):
 class _Filler(Unpickler):
     def __init__(self, form: bytes, fit: _Fit) -> None:
         super().__init__(BytesIO(form))
-        self.persistent_load = fit.__getitem__  # type: ignore[method-assign, assignment]
+        self.persistent_load = fit.__getitem__  # type: ignore[method-assign]
