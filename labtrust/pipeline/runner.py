@@ -93,7 +93,8 @@ def _run_flow(
     early_proof = {}
     try:
         for position, step in enumerate(flow.steps):
-            if not stage.is_stopped(step, inputs := flow.inputs_of(position)):
+            inputs = stage.inputs_for(step, flow.inputs_of(position))
+            if not stage.is_stopped(step, inputs):
                 steps.append(stage.run(recorder, step, inputs))
             if step.name == sign_after:
                 early_proof = {"proof": recorder.draft().envelope["proof"]}

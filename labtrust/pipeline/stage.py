@@ -46,9 +46,17 @@ class Stage:
     artifacts: dict[str, Artifact[Any]] = field(default_factory=dict)
     _free_form: set[str] = field(default_factory=set)
     _approved: dict[str, str] = field(default_factory=dict)
-    """For each review that approved, the step that it reviewed."""
+    """For each review that approved, the output that then stands."""
+    _passed_on: dict[str, list[str]] = field(default_factory=dict)
+    """For each step that gave nothing to act on, what it was given."""
     _stopped: set[str] = field(default_factory=set)
     """The reviews that rejected, and the steps that did not run because of one."""
+
+    def inputs_for(self, step: PipelineStep, named: list[str]) -> list[str]:
+        """A second action follows the verdict, and not the first action."""
+        if step.acts is None:
+            return named
+        return [it for name in named for it in self._passed_on.get(name, [name])]
 
     def is_stopped(self, step: PipelineStep, inputs: list[str]) -> bool:
         """An action does not run after a rejection, and nor does a step that needs its output."""
@@ -91,13 +99,13 @@ class Stage:
         for position, name in enumerate(inputs if step.acts else ()):
             if name in self._approved:  # an action gets whichever output stands
                 given[position] = block.use(self.artifacts[self._approved[name]])
-        if not (step.call or step.prompt):
-            return block.output({"done": step.name}, type=step.type)
         if settings := step.prompt or step.options:
             name = f"{step.name[:90]}-config"
             block.use(recorder.source(name, {step.name: settings}, type="config"))
         if not step.prompt:
-            return block.output(self._call(step, given), type=step.type)
+            if (result := self._call(step, given) if step.call else None) is None:
+                self._passed_on[step.name], result = inputs, {"done": step.name}
+            return block.output(result, type=step.type)
         reply = self.models[step.name].ask(dict(zip(inputs, given, strict=True)))
         if is_userml(reply):
             return block.output(reply, type=step.type)
@@ -117,10 +125,12 @@ class Stage:
         elif script.verdict in ("compare", "overridden"):
             return block.override(outcome, type=step.type)
         kind = self.verdicts.kind_of(outcome) if isinstance(outcome, str) else None
-        if kind == "approved":
-            self._approved[step.name] = script.of
-        elif kind == "rejected":
-            self._stopped.add(step.name)
+        if kind == "rejected" or (kind == "approved" and script.of in self._stopped):
+            self._stopped.add(step.name)  # to approve a rejection is to uphold it
+        elif kind == "approved":
+            self._approved[step.name] = self._approved.get(script.of, script.of)
+        elif outcome is None:
+            self._passed_on[step.name] = [script.of]
         return block.output("reviewed" if outcome is None else outcome, type=step.type)
 
     def _call(self, step: PipelineStep, given: list[Any]) -> object:
@@ -129,7 +139,7 @@ class Stage:
             import asyncio
 
             result = asyncio.run(result)
-        if result is None:
+        if result is None and step.acts is None:
             raise InputError(f"{step.call} returned None; a step returns its output")
         return result
 

@@ -13,6 +13,7 @@ from labtrust import Facts
 def decide(note): return Facts(risk_assessment="urgent")
 def agree(decision, note): return Facts(risk_assessment="urgent")
 def differ(decision, note): return Facts(risk_assessment="routine")
+def post(standing): pass
 def send(standing): return Facts(clinical_pattern=standing["risk_assessment"])
 """
 DECIDE = {"name": "decision", "call": "steps:decide", "decides": True}
@@ -54,11 +55,32 @@ def test_nothing_is_sent_after_a_rejection():
     assert [it["step"] for it in written("demo_metrics.json")["steps"]] == ["decision", "oversight"]
 
 
+POST = {"name": "post", "call": "steps:post", "acts": True}
+COUNTERSIGN = {
+    "name": "second",
+    "agent": "did:ward:consultant",
+    "review": {"of": "oversight", "seconds": 20, "verdict": "approved"},
+}
+
+
+@pytest.mark.parametrize(
+    "between", [POST, POST | {"acts": False}, {"name": "post", "acts": True}, COUNTERSIGN]
+)
+@pytest.mark.parametrize(
+    ("verdict", "call", "sent"),
+    [("approved", None, "urgent"), ("overridden", "differ", "routine"), ("rejected", None, None)],
+)
+def test_a_verdict_reaches_an_action_through_the_step_between(between, verdict, call, sent):
+    assert run(reviewing(verdict, call), between, SEND, output="send") is None
+    if sent:
+        assert written("demo_output.json")["output"] == {"clinical_pattern": sent}
+    else:
+        assert "send" not in [it["step"] for it in written("demo_metrics.json")["steps"]]
+
+
 def test_faults_can_be_rehearsed():
     assert run(reviewing("rejected"), SEND | {"uses": "decision"}) == {"acted_against_verdict"}
-    assert run(reviewing(None), {"name": "send", "acts": True, "uses": "decision"}) == {
-        "verdict_unknown"
-    }
+    assert run(reviewing(None), SEND) == {"verdict_unknown"}
     assert "acted_before_review" in run(SEND, reviewing("approved"))
     assert run(SEND | {"acts": False}, reviewing("approved")) is None
 
