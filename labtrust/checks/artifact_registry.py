@@ -74,7 +74,7 @@ class ArtifactRegistry(Check[Options, int]):
                 count += len(registered)
         for file, cause in content_files.changed(bundle):
             findings.append(self.finding("content_changed", cause, file=file.name))
-        idle = not count and read_decisions(bundle.main, self.context.policy.roles).only_failed
+        idle = not count and read_decisions(bundle.main, self.context.policy.roles).idle
         if idle:
             findings = [finding for finding in findings if finding.code != "nothing_generated"]
         return Examination(count, list(dict.fromkeys(findings)), count, idle=idle)

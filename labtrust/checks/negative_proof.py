@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +14,7 @@ from labtrust.checks.decision_options import DecisionOptions
 from labtrust.checks.exclusion.copies import find_copies
 from labtrust.checks.exclusion.lineage import Lineage
 from labtrust.checks.exclusion.rules import Exclusions
-from labtrust.checks.exclusion.search import Search, hashed_fields
+from labtrust.checks.exclusion.search import HashedField, Search, hashed_fields
 from labtrust.checks.exclusion.taint import ANCESTOR, EXCLUDED, TAINTED, Contents, contents_of
 from labtrust.decisions.reading import read_decisions
 from labtrust.documents import Many, mistake
@@ -147,13 +148,11 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
         self._doubtful = set(map(folded, self._kinds)).difference(map(folded, self._known))
 
     def examine(self, bundle: Bundle) -> Examination[ExclusionSummary]:
-        """Cases that differ only in their times share a `pattern`, which is examined once."""
+        """Traced cases that are alike share a `pattern`, which is examined once."""
         pattern: Bundle | None = getattr(bundle, "pattern", None)
         if pattern is None:
-            # Each case has its own salt, so a hashed field is no part of a shared structure.
-            if hashed := hashed_fields(bundle, self._rules):
-                return self._examine(bundle, hashed)
-            return shared(bundle, self, self._examine)
+            hashed = hashed_fields(bundle, self._rules)
+            return shared(bundle, (self, hashed), partial(self._examine, hashed=hashed))
         kept = pattern.main.derived.get(self)
         if not isinstance(kept, Examination):
             kept = pattern.main.derived[self] = self._examine(
@@ -164,7 +163,7 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
         return replace(kept, findings=list(kept.findings), summary=summary)
 
     def _examine(
-        self, bundle: Bundle, hashed: Sequence[tuple[Term, str]] = ()
+        self, bundle: Bundle, hashed: Sequence[HashedField]
     ) -> Examination[ExclusionSummary]:
         main, options, policy = bundle.main, self.options, self.context.policy
         reading = read_decisions(main, policy.roles, options.named)
@@ -184,7 +183,7 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
             cause = "expected a list of its fields, found none"
             faults += [(it, "fields_unknown", cause) for it in unlisted if not terms.is_literal(it)]
         summary = self._summary(bundle, search, [node for node, _, _ in violations])
-        if reading.only_failed:
+        if reading.idle:
             return Examination(0, [], summary, idle=True)
         return Examination(len(decided), [self.about(main, *fault) for fault in faults], summary)
 
@@ -221,7 +220,7 @@ class NegativeProof(Check[NegativeProofOptions, ExclusionSummary]):
             seen.update(summary.seen)
             violators.update(summary.violators)
         copies = list(self._copies(summaries)) if has_originals else []
-        violators.update(copy.subject or "" for copy in copies if copy.outcome == "fail")
+        violators.update(str(copy.subject) for copy in copies if copy.outcome == "fail")
         excluded = ", ".join([*self._kinds, *options.exclude_fields, *options.exclude_entities])
         said = f"the lineage of {counted(decisions, 'decision')} has no {excluded}"
         notes = []

@@ -78,7 +78,7 @@ class PiiDetachment(Check[PiiOptions, int]):
             findings += self._in_graph(workflow, scanner)
             findings += self._in_kept(bundle, workflow, scanner)
         count = sum(bool(item) for e in bundle.envelopes for item in e.body.semantic_payload)
-        idle = not count and read_decisions(bundle.main, self.context.policy.roles).only_failed
+        idle = not count and read_decisions(bundle.main, self.context.policy.roles).idle
         return Examination(count, findings, count, idle=idle)
 
     def _in_envelope(self, envelope: Envelope, scanner: Scanner) -> Iterator[Finding]:

@@ -107,7 +107,7 @@ class WorkflowIsolation(Check[IsolationOptions, IsolationSummary]):
             both |= hashes[first].keys() & hashes[second].keys()
         keys = {key for w in workflows for its in w.graph.edges(HASH_KEY).values() for key in its}
         summary = IsolationSummary(
-            tuple(found.subject or "" for found in findings if found.code == "shared_entity"),
+            tuple(str(found.subject) for found in findings if found.code == "shared_entity"),
             tuple(_holdings(it, hashes[it], both, allowed) for it in workflows),
             len(keys) > 1,
         )
@@ -216,8 +216,6 @@ class WorkflowIsolation(Check[IsolationOptions, IsolationSummary]):
 
 
 def _without(allowed: set[Term], hashes: Hashes) -> Hashes:
-    if not allowed:
-        return hashes
     left = ((key, [it for it in holders if it not in allowed]) for key, holders in hashes.items())
     return {content_hash: holders for content_hash, holders in left if holders}
 

@@ -1,11 +1,12 @@
 import pytest
 
 from tests.checks.tables import assert_caught, assert_covers_every_code, assert_passes, cases
-from tests.world import World, run_check, sha256
+from tests.world import World, audit_worlds, run_check, sha256
 
 CHECK = "negative_proof"
 FACE = ':face :artifactType "biometric" .'
 AT_HAND, RECORDED = "<urn:labtrust:mayHaveUsed>", "<urn:labtrust:fieldsRecorded> true"
+GAP, SHA_512 = 'lt:lineageGap "lost"', f'"{"ab" * 64}"'
 
 
 def fields(*names):
@@ -14,6 +15,15 @@ def fields(*names):
 
 def leak(turtle):
     return "excluded_type", lambda w: w.add(turtle + FACE)
+
+
+def second_try(verdict):
+    """A reviewer opens excluded data, and a second decision uses the verdict."""
+    return lambda w: w.add(
+        f":look prov:wasAssociatedWith :physician ; prov:used :advice, :face . {FACE}"
+        f':no prov:wasGeneratedBy :look ; :artifactType "image" ; lt:verdictOn :advice ; {verdict} .'
+        ":d2 prov:wasAssociatedWith :model ; prov:used :no . :again prov:wasGeneratedBy :d2 ."
+    )
 
 
 def same(world):
@@ -166,7 +176,7 @@ BREAKS = {
     "a copy of an entity that only a registry has": (
         "excluded_content",
         lambda w: w.set(
-            "artifacts_registry.0", {"artifact_id": "x", "content_hash": w.hash("scan")}, "equity"
+            "artifacts_registry.0", {"artifact_id": "x", "content_hash": w.hash("scan")}
         ),
         {"exclude_entities": "x"},
     ),
@@ -278,6 +288,63 @@ BREAKS = {
             f':twin :contentHash "{w.hash("findings")}" ; prov:wasDerivedFrom :face .' + FACE
         ),
     ),
+    "an excluded field behind an unknown property": (
+        "lineage_incomplete",
+        lambda w: w.graph("", "equity").add(
+            ':scan ex:basedOn :x . :x <urn:labtrust:field> "sex" .'
+        ),
+    ),
+    "a stated gap in what was at hand": (
+        "lineage_incomplete",
+        lambda w: w.add(f':decide {AT_HAND} :x . :x :artifactType "image" ; {GAP} .'),
+    ),
+    "a copy at hand of what another bundle excludes": (
+        "excluded_at_hand",
+        lambda w: [
+            w.add(
+                f':decide {AT_HAND} :x . :x :artifactType "image" ; :contentHash "{World(1).hash("census")}" .'
+            ),
+            World(1),
+        ],
+    ),
+    "a copy by SHA-512 of what another bundle excludes": (
+        "excluded_content",
+        lambda w: [w.swap("#scan", SHA_512), World(1).swap("#census", SHA_512, "equity")],
+    ),
+    "a cache that was made from an entity with two hashes": (
+        "excluded_content",
+        lambda w: [
+            w.swap("#scan", '"' + World(1).hash("made") + '"'),
+            World(1).add(
+                f':x :contentHash "{w.hash("report")}", #other . :made prov:wasDerivedFrom :x ; :contentHash #made .'
+            ),
+        ],
+    ),
+    "a clear field that encodes one of the spec's": (
+        "excluded_field fields_unknown",
+        fields("school_a"),
+        {"exclude_fields": "school", "exclude": []},
+    ),
+    "a verdict with an outcome": (
+        "excluded_type",
+        second_try('lt:verdict "rejected" ; lt:outcome "wait"'),
+    ),
+    "a verdict with a field": (
+        "excluded_type",
+        second_try('lt:verdict "rejected" ; lt:field "note"'),
+    ),
+    "a verdict with facts": (
+        "excluded_type",
+        lambda w: second_try('lt:verdict "rejected"')(w).set("semantic_payload.0.artifact", "no"),
+    ),
+    "an override": ("excluded_type", second_try('lt:verdict "overridden"')),
+    "a draft that a reviewer only opened": (
+        "excluded_type",
+        lambda w: second_try('lt:verdict "rejected"')(w).add(
+            ":d3 prov:wasAssociatedWith :model ; prov:used :face . :other prov:wasGeneratedBy :d3 ."
+            ':other :artifactType "image" . :look prov:used :other .'
+        ),
+    ),
     "a misspelt relation in another workflow": (
         "lineage_incomplete",
         lambda w: w.add(":scan prov:wasDerivedfrom :x .", "equity"),
@@ -285,6 +352,20 @@ BREAKS = {
 }
 
 UNUSUAL = {
+    "a plain no from a reviewer who saw excluded data": second_try('lt:verdict "rejected"'),
+    "a stated gap in a later step": lambda w: w.add(f":review {GAP} ."),
+    "an allowed type that holds an excluded word": (
+        lambda w: w.add(':scan :artifactType "age_check" .'),
+        {"allow": "age_check"},
+    ),
+    "a label that is a node": lambda w: w.add(":scan rdfs:label :face ." + FACE),
+    "a property of labtrust's own that is no input": lambda w: w.add(
+        ":scan lt:supports :face ." + FACE
+    ),
+    "a placeholder for a hash in two bundles": lambda w: [
+        w.swap("#scan", '"todo"'),
+        World(1).swap("#census", '"todo"', "equity"),
+    ],
     "as it is": same,
     "excluded data that only the reviewer saw": lambda w: w.add(":review prov:used :face ." + FACE),
     "excluded data derived from an ancestor": lambda w: w.add(
@@ -362,8 +443,9 @@ def test_a_pass_says_what_was_allowed_and_for_how_many_ancestors_the_fields_were
     assert "has no demographic, except age; the fields of 1 of 2 ancestors are known" in message
 
 
-def test_a_name_cannot_be_both_excluded_and_allowed():
-    result = run_check(CHECK, World(), {"exclude_fields": "Age", "allow": "age"})
+@pytest.mark.parametrize("option", ["exclude", "exclude_fields"])
+def test_a_name_cannot_be_both_excluded_and_allowed(option):
+    result = run_check(CHECK, World(), {option: "Age", "allow": "age"})
     assert (result.outcome, "both excluded and allowed" in result.message) == ("error", True)
 
 
@@ -382,3 +464,20 @@ def test_each_untyped_ancestor_is_a_finding_so_that_a_waiver_of_one_hides_no_oth
 def test_each_copy_and_each_gap_is_a_finding(said):
     result = run_check(CHECK, World().add(f":scan {said} . :findings {said} ."))
     assert sorted(finding.subject for finding in result.findings) == ["findings", "scan"]
+
+
+def test_a_long_path_is_cut_short():
+    message = run_check(CHECK, chain(World(), 20).add(':e20 :artifactType "biometric" .')).message
+    assert message.endswith("e13 -> e12 -> ...")
+
+
+def test_untyped_data_at_hand_names_the_step_that_may_have_used_it():
+    world = World().add(f":decide {AT_HAND} :x . :x a prov:Entity .")
+    assert "it has no type, and decide may have used it" in run_check(CHECK, world).message
+
+
+@pytest.mark.parametrize(("name", "is_noted"), [("hat", True), ("shoe", False), ("dob", False)])
+def test_a_field_that_neither_policy_nor_any_data_has_may_be_misspelt(name, is_noted):
+    world = World().add(':census <urn:labtrust:field> "shoe" .', "equity")
+    notes = audit_worlds([world], {CHECK: {"exclude_fields": name}}).notes
+    assert any("check the spelling" in note for note in notes) is is_noted

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from labtrust.evidence.bundle import File, WorkflowFiles
 from tests.checks.tables import assert_caught, assert_covers_every_code, assert_passes, cases
-from tests.world import PREFIXES, World, run_check, sha256
+from tests.world import PREFIXES, World, audit_worlds, run_check, sha256
 
 CHECK = "workflow_isolation"
 MODEL = ':m :artifactType "model_version" ; :contentHash #m .'
@@ -108,6 +108,10 @@ UNUSUAL = {
         w,
         World(1).swap("#scan", f'"{w.hash("scan")}"'),
     ],
+    "what one bundle's workflow took from the same workflow of another": lambda w: [
+        w.add(':scan lt:borrowedFrom "ctx-1" .'),
+        World(1),
+    ],
     "three workflows": lambda w: with_third(w, ":x prov:used :y ."),
     "a workflow of entities alone": lambda w: w.graph(":census a prov:Entity .", "equity"),
     "a workflow of activities alone": lambda w: w.graph(":count a prov:Activity .", "equity"),
@@ -143,3 +147,25 @@ def test_each_copy_is_a_finding_so_that_a_waiver_of_one_hides_no_other():
     copies = ":a :contentHash #scan . :b :contentHash #scan . :c :contentHash #advice ."
     result = run_check(CHECK, World().add(copies, "equity"))
     assert sorted(finding.subject for finding in result.findings) == ["a", "b", "c"]
+
+
+def test_what_is_shared_within_a_bundle_is_reported_once_and_hides_nothing_else():
+    first = (
+        World()
+        .swap("#census", "#scan", "equity")
+        .add(':report lt:borrowedFrom "ctx-0" .', "equity")
+    )
+    second = World(1).swap("#census", f'"{first.hash("findings")}"', "equity")
+    third = World(2).swap("#census", f'"{first.hash("scan")}"', "equity")
+    found = run_check(CHECK, [first, second, third]).findings
+    assert sorted((it.bundle[-1], it.subject) for it in found) == [
+        ("0", "census"),
+        ("0", "report"),
+        ("1", "census"),
+    ]
+
+
+def test_the_reports_say_what_may_be_shared():
+    record = audit_worlds([World()], {CHECK: {"allow_shared": "model_version"}})
+    assert "except model_version" in record.checks[CHECK].message
+    assert "The workflows may share model_version: the spec allows it." in record.notes

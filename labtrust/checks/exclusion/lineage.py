@@ -34,7 +34,7 @@ class Lineage:
         """Each node that was reached, with the next on a shortest path to a decision."""
         self._starts = decisions
         # A draft that a reviewer only opened is behind no decision, and must still be judged.
-        if bare and (left_out := set(drafts).difference(self.towards_decision)):
+        if left_out := set(drafts).difference(self.towards_decision):
             self._starts = [*decisions, *sorted(left_out)]
             self.towards_decision = dict(_walk(self._starts, self.inputs.get))
         self.reached = {*self.towards_decision, *self._starts}
@@ -62,8 +62,6 @@ class Lineage:
         return found
 
     def has_ancestor(self, decision: Term) -> bool:
-        if len(self._starts) == 1:
-            return bool(self.ancestors)
         return any(self.entities_among([node]) for node, _ in _walk([decision], self.inputs.get))
 
     def sources_among(self, nodes: Iterable[Term]) -> set[Term]:

@@ -63,13 +63,11 @@ class Exclusions:
                 yield self._spelt[name]
         as_stem = {field_hash(hashed.salt, name): name for name in self._beyond_policy}
         for its_hash, held in hashed.fields.items():
-            if held and (
-                found := self._first(self._fields.intersection(held))
-                or self._encoding(as_stem[it] for it in held if it in as_stem)
-            ):
-                allowed = (field_hash(hashed.salt, name) for name in self._allowed)
-                if its_hash not in allowed:
-                    yield found
+            if self._fields.isdisjoint(held) and as_stem.keys().isdisjoint(held):
+                continue
+            if its_hash not in (field_hash(hashed.salt, name) for name in self._allowed):
+                starts = (as_stem[it] for it in held if it in as_stem)
+                yield str(self._first(self._fields.intersection(held)) or self._encoding(starts))
 
     def _encoding(self, names: Iterable[str]) -> str | None:
         """What to call a column such as the one-hot `school_a`, whose full name is not shown."""

@@ -19,17 +19,29 @@ from labtrust.rules.policy import Policy
 
 Fault = tuple[Term, str, str]
 """A node, a finding code and a message."""
+HashedField = tuple[str, int, str]
+"""A workflow, the number of a node among those of it that have hashed fields, and a field."""
 
 
-def hashed_fields(bundle: Bundle, rules: Exclusions) -> list[tuple[Term, str]]:
-    """Each excluded field that is stored as a hash, with the statement of hashes that holds it."""
-    return [
-        (hashes, name)
+def hashed_fields(bundle: Bundle, rules: Exclusions) -> tuple[HashedField, ...]:
+    """The excluded fields that are stored as hashes.
+
+    Each case has its own salt, so they are found before the rest of the search, which is shared.
+    """
+    found = {
+        hashes: names
         for workflow in bundle.workflows
         for stated in workflow.graph.edges(FIELD_HASHES).values()
         for hashes in stated
-        for name in rules.among_hashes(text_of(hashes))
-    ]
+        if (names := set(rules.among_hashes(text_of(hashes))))
+    }
+    return tuple(
+        (workflow.name, number, name)
+        for workflow in (bundle.apart if found else ())
+        for number, stated in enumerate(workflow.graph.edges(FIELD_HASHES).values())
+        for hashes in stated
+        for name in sorted(found.get(hashes, ()))
+    )
 
 
 class Search:
@@ -39,9 +51,8 @@ class Search:
         rules: Exclusions,
         entities: Sequence[str],
         policy: Policy,
-        hashed: Sequence[tuple[Term, str]],
+        hashed: Sequence[HashedField],
     ) -> None:
-        """`hashed` is what `hashed_fields` found."""
         self.lineage, self._rules, self._policy, self._hashed = lineage, rules, policy, hashed
         self._workflows = lineage.workflows
         self._short = self._workflows[0].graph.short
@@ -95,7 +106,7 @@ class Search:
         for entities in self.listed.values():
             causes |= dict.fromkeys(entities, ("excluded_entity", "it is an excluded entity"))
         for holders in self.hashes.values() if causes else ():
-            if len(holders) > 1 and (originals := self.excluded.intersection(holders)):
+            if originals := self.excluded.intersection(holders):
                 cause = f"it has the content hash of {self._short(min(originals))}"
                 for copy in holders:
                     causes.setdefault(copy, ("excluded_content", cause))
@@ -123,8 +134,8 @@ class Search:
         for name, nodes in graph.inverse(FIELD).items() if FIELD in graph.index else ():
             if excluded := rules.of_field(text_of(name)):
                 yield from ((node, excluded) for node in nodes)
-        for hashes, name in self._hashed:
-            yield from ((node, name) for node in graph.subjects(FIELD_HASHES, hashes))
+        hashing = list(graph.edges(FIELD_HASHES))
+        yield from ((hashing[n], name) for its, n, name in self._hashed if its == workflow.name)
         recorded = graph.edges(FIELDS_RECORDED)
         for node, payload in workflow.payloads.items():
             if node not in recorded:
@@ -152,16 +163,12 @@ class Search:
         """Excluded data that the evidence neither shows to have been used, nor rules out."""
         for node, start in sorted(self.lineage.at_hand.items()):
             if found := self._cause(node, [node]):
-                yield (
-                    node,
-                    "excluded_at_hand",
-                    f"{found[1]}, and {self._short(start)} may have used it",
-                )
-        if self.excluded_whole or self.fields:
-            for node, start in sorted(self.lineage.behind_unknown_links.items()):
-                if found := self._cause(node, [node]):
-                    cause = f"a property that is not PROV's leads to it from {self._short(start)}"
-                    yield node, "lineage_incomplete", f"{found[1]}, and {cause}"
+                cause = f"{found[1]}, and {self._short(start)} may have used it"
+                yield node, "excluded_at_hand", cause
+        for node, start in sorted(self.lineage.behind_unknown_links.items()):
+            if found := self._cause(node, [node]):
+                cause = f"a property that is not PROV's leads to it from {self._short(start)}"
+                yield node, "lineage_incomplete", f"{found[1]}, and {cause}"
 
     def gaps(self) -> Iterator[Fault]:
         reached = self.lineage.reached
@@ -200,6 +207,4 @@ class Search:
             for node, marks in workflow.graph.edges(FIELDS_RECORDED).items()
             if text_of(marks[0]) in ("true", "1")
         }
-        if not recorded:
-            return entities
         return {it for it in entities if not recorded.issuperset(self.lineage.as_used(it))}

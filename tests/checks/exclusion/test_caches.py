@@ -45,6 +45,14 @@ def turned_into(content, loaded):
     return stage
 
 
+def handing_on(content):
+    def stage(recorder):
+        with recorder.step("pass", as_source()(recorder), recorder.source("own", content)) as step:
+            return step.output(content)
+
+    return stage
+
+
 def findings(*stages, folders="abcd"):
     """Each stage is in the case that `folders` names, and a decision uses the last one's output."""
     recorders = {name: new_recorder(f"cases/{name}") for name in folders[: len(stages)]}
@@ -56,7 +64,11 @@ def findings(*stages, folders="abcd"):
         with recorder:
             decide(recorder)
     plan = plan_of(["negative_proof"], {"each": "cases/*"})
-    return audit(plan, settings()).checks["negative_proof"].findings
+    check = audit(plan, settings()).checks["negative_proof"]
+    assert check.evidence["violations"] == sorted(
+        [f.subject for f in check.findings if f.outcome == "fail"]
+    )
+    return check.findings
 
 
 STAGES = {
@@ -78,6 +90,8 @@ STAGES = {
     "a clean cache of a clean cache": ([], made(RANKED), as_source(RANKED), turned_into(SCALED, by_a_step()), as_source(SCALED)),
     "two steps give one small answer": ([], made({"status": "ok", "hits": 0}), by_a_step({"status": "ok", "hits": 0})),
     "an input that was handed on": ([], made({"k": [3, 5]}), as_source({"k": [3, 5]})),
+    "an input that was handed on beside a cache": ([], made(), handing_on(SCALED), by_a_step(SCALED), as_source(SCALED)),
+    "a copy, and an excluded thing that was made from it": (FAILS * 2, made(), lambda it: it.source("scan", SCALED, type="biometric"), turned_into(SCALED, as_source())),
     "a stock answer": ([], made({"status": "ok"}), as_source({"status": "ok"})),
     "a stock answer about a cache": ([], made(), turned_into({"status": "ok"}, as_source()), as_source({"status": "ok"})),
     "nothing": ([], made([]), as_source([])),
@@ -92,14 +106,18 @@ def test_a_cache_is_followed_as_far_as_the_evidence_shows(name, folders):
     assert [it.code for it in findings(*stages, folders=folders)] == expected
 
 
-def test_a_finding_is_in_the_case_that_decided_and_names_the_last_maker():
-    (found,) = findings(made(), turned_into(SCALED, by_a_step()), as_source(SCALED))
-    assert (found.bundle, found.subject, found.file) == (
-        "cases/c",
-        "ent-cached",
-        "cases/c/prov.ttl",
-    )
-    assert "of art-scale in cases/b, which may have been made from excluded" in found.message
+@pytest.mark.parametrize(
+    ("stages", "said"),
+    [
+        ((made(), turned_into(SCALED, by_a_step()), as_source(SCALED)), "art-scale in cases/b, which may have been"),
+        ((made(), turned_into(SCALED, as_source()), as_source(SCALED)), "art-scale in cases/b, which was"),
+        ((made(), made(SCALED), by_a_step()), "art-features in cases/a, which was"),
+    ],
+)  # fmt: skip
+def test_a_finding_is_in_the_case_that_decided_and_names_the_last_maker(stages, said):
+    (found,) = findings(*stages)
+    assert (found.bundle, found.file) == ("cases/c", "cases/c/prov.ttl")
+    assert f"it has the content hash of {said} made from excluded data" in found.message
 
 
 def test_only_the_first_copy_on_the_way_to_a_decision_is_a_finding():
