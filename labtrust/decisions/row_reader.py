@@ -11,9 +11,10 @@ from labtrust.decisions.detection import Decision, Fault, Named
 from labtrust.decisions.drafts import Drafts
 from labtrust.decisions.opened_sources import OpenedSources
 from labtrust.decisions.reading import Reading, read_decisions
+from labtrust.decisions.refusals import action_row
 from labtrust.decisions.rows import DecisionRow, Effort, Sitting, Standing
 from labtrust.decisions.times import microseconds, union
-from labtrust.decisions.verdict_reader import VerdictReader, action_row
+from labtrust.decisions.verdict_reader import VerdictReader
 from labtrust.evidence.bundle import Bundle
 from labtrust.evidence.envelope import bare_hash
 from labtrust.evidence.structure.sharing import shared

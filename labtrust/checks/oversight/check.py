@@ -1,7 +1,7 @@
 """A person reviewed each decision, and nothing was done before or against their verdict."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain
@@ -9,29 +9,27 @@ from itertools import chain
 from labtrust.checks.base import Check, Conclusion, Context, Examination
 from labtrust.checks.decision_options import RETIRED_CODES
 from labtrust.checks.oversight.attention import Attention
+from labtrust.checks.oversight.case_reader import CaseReader
 from labtrust.checks.oversight.cases import (
     Case,
     OversightSummary,
-    Reviewer,
     Shortfall,
     Supposition,
     WholeGraph,
 )
 from labtrust.checks.oversight.codes import CODES
-from labtrust.checks.oversight.exemptions import Exemption, Exemptions, Value
 from labtrust.checks.oversight.judge import CaseJudge
 from labtrust.checks.oversight.options import OversightOptions
 from labtrust.checks.oversight.other_cases import OtherCases
 from labtrust.checks.oversight.totals import Totals
 from labtrust.decisions.as_of import Interim
 from labtrust.decisions.borrowed import borrowings
-from labtrust.decisions.detection import Named
-from labtrust.decisions.reading import Reading, read_decisions
-from labtrust.decisions.review_time import Limits, counted_time
-from labtrust.decisions.row_reader import decision_rows, given_rows, rows_of_graph
+from labtrust.decisions.reading import read_decisions
+from labtrust.decisions.review_time import Limits
+from labtrust.decisions.row_reader import decision_rows, given_rows
 from labtrust.decisions.rows import DecisionRow
 from labtrust.decisions.times import as_datetime, microseconds, shown
-from labtrust.decisions.unmarked import UnmarkedSteps, suspects, unmarked_steps
+from labtrust.decisions.unmarked import unmarked_steps
 from labtrust.evidence.bundle import Bundle
 from labtrust.evidence.structure.sharing import shared
 from labtrust.findings import Finding
@@ -59,12 +57,12 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         super().__init__(options, context)
         seconds = (options.clock_tolerance, options.max_review_seconds)
         self._limits = Limits(microseconds(context.now), *(round(it * 1e6) for it in seconds))
-        self._named, self._exemptions = options.named, Exemptions(options)
-        self._needs_approval = "approval" in options.require
+        self._named = options.named
         now, tolerance, _ = self._limits
         read_at = max(now, microseconds(context.read_at or context.now))
         self._interim = Interim(now + tolerance, read_at + tolerance)
         self._judge = CaseJudge(options, self._limits, defaultdict(Attention))
+        self._reader = CaseReader(options, context.policy, self._judge, self._interim)
         self._software: dict[str, str] = {}
         """The bundle that calls each agent software. `conclude` replaces this and the judge."""
 
@@ -72,7 +70,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         findings: list[Finding] = []
         recorded = decision_rows(bundle, self.context.policy, self._named)
         rows = self._interim.without(recorded)
-        cases, calling = self._cases(bundle, rows, self._named)
+        cases, calling = self._reader.cases(bundle, rows, self._named)
         for row, case in zip(rows, cases, strict=True):
             # An exempt decision is not judged, but reviewing it still took someone's time.
             if not case.exemption:
@@ -81,30 +79,25 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         if given_rows(bundle, self._named) is None:
             doubts, unmarked, whole = shared(bundle, self, self._of_whole_graph)
             findings += (doubt for doubt, at in doubts if not self._interim.holds(at))
-            supposition = self._supposition(bundle, recorded, unmarked) if unmarked else None
+            supposition = self._reader.supposition(bundle, recorded, unmarked) if unmarked else None
         summary = OversightSummary(cases, calling, rows != recorded, supposition, whole)
         idle = whole.idle or bool(recorded)
         return Examination(len(cases), list(dict.fromkeys(findings)), summary, idle=idle)
-
-    def _read(self, bundle: Bundle, named: Named) -> Reading:
-        return read_decisions(bundle.main, self.context.policy.roles, named)
 
     def _of_whole_graph(
         self, bundle: Bundle
     ) -> tuple[list[tuple[Finding, int | None]], dict[Term, bool], WholeGraph]:
         """The doubts, each with its time if it has one; the unmarked steps; and what is kept."""
-        main, reading = bundle.main, self._read(bundle, self._named)
-        actions, words = reading.actions, self.context.policy.verdicts
+        main, policy, short = bundle.main, self.context.policy, bundle.graph.short
+        reading = read_decisions(main, policy.roles, self._named)
+        actions = reading.actions
         doubts: list[tuple[Finding, int | None]]
         doubts = [(self.about(main, *doubt), None) for doubt in reading.doubts]
         cause = "it is marked as an action, and followed no decision that it could concern"
-        strays = actions.loose.strays if actions.loose and self._needs_approval else ()
+        strays = actions.loose.strays if actions.loose and self._judge.needs_approval else ()
         for it in sorted(strays - reading.borrowing.keys()):
             doubts.append((self.about(main, it, "action_unlinked", cause), actions.start(it)))
-        short, stands_for = (
-            main.graph.short,
-            reading.found.supporting | dict.fromkeys(reading.drafts, ()),
-        )
+        stands_for = reading.found.supporting | dict.fromkeys(reading.drafts, ())
         whole = WholeGraph(
             tuple(sorted(reading.cast.software)),
             tuple(filter(actions.named, self.options.actions)),
@@ -112,79 +105,21 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
             tuple((short(it), tuple(map(short, stands_for[it]))) for it in sorted(stands_for)),
             reading.only_failed,
             reading.idle,
-            borrowings(main, reading.borrowing, actions, words),
+            borrowings(main, reading.borrowing, actions, policy.verdicts),
         )
         return doubts, unmarked_steps(reading), whole
-
-    def _supposition(
-        self, bundle: Bundle, rows: Sequence[DecisionRow], unmarked: Mapping[Term, bool]
-    ) -> Supposition | None:
-        policy, graph = self.context.policy, bundle.graph
-        if not (steps := suspects(graph, policy.roles, unmarked)):
-            return None  # the usual case, for which the graph need not be read again
-        signs = UnmarkedSteps(self._read(bundle, self._named), rows)
-        if not (steps := list(filter(signs.may_have_acted, steps))):
-            return None
-        named = self._named._replace(supposed=frozenset(steps))
-        rows = self._interim.without(rows_of_graph(bundle, policy, named))
-        return Supposition(list(map(graph.short, steps)), self._cases(bundle, rows, named)[0])
 
     def due_times(self, bundle: Bundle) -> Iterable[datetime]:
         if self.options.review_within is None:
             return ()
         rows = decision_rows(bundle, self.context.policy, self._named)
         judged = (
-            row for row in rows if self.options.sample or not self._exemptions.judge(bundle, row)[0]
+            row
+            for row in rows
+            if self.options.sample or not self._reader.exemptions.judge(bundle, row)[0]
         )
         deadlines = (self._judge.deadline(row.due_from) for row in judged)
         return list(map(as_datetime, filter(None, deadlines)))
-
-    def _cases(
-        self, bundle: Bundle, rows: Sequence[DecisionRow], named: Named
-    ) -> tuple[list[Case], list[Value]]:
-        """Also the values of `only_when` that the decisions have."""
-        cases, calling, signs = [], [], None
-        for row in rows:
-            exemption, values = self._exemptions.judge(bundle, row)
-            calling += values
-            if not exemption and self._is_acted_on_early(row) and not given_rows(bundle, named):
-                signs = signs or UnmarkedSteps(self._read(bundle, named), rows)
-                if signs.awaits_review(row):
-                    case = self._case(row._replace(first_action=None), None)
-                    cases.append(case._replace(unexplained=signs.unexplained(row)))
-                    continue
-            cases.append(self._case(row, exemption))
-        return cases, calling
-
-    def _is_acted_on_early(self, row: DecisionRow) -> bool:
-        """Whether it has what looks like an action, while its verdict may still come in time."""
-        if not row.first_action or any(it.verdicts for it in row.efforts):
-            return False
-        return self._needs_approval and self._judge.is_early(row.made_at, row.due_from)
-
-    def _case(self, row: DecisionRow, exemption: Exemption | None) -> Case:
-        before_acting = self._needs_approval and not exemption
-        later = row.later_actions if before_acting else ()
-        reviewers = [
-            Reviewer(
-                effort.person,
-                effort.name,
-                effort.standing,
-                counted_time(row, effort, self._limits, before_acting=before_acting),
-                [it._replace(facts=None) if it.facts else it for it in effort.verdicts],
-                effort.is_only_a_wait,
-                min((it.end for it in effort.sittings if it.saw_decision), default=None),
-                effort.remarked,
-            )
-            for effort in row.efforts
-        ]
-        return Case(
-            *(row.decision, row.ai_activity, row.made_at, reviewers, row.first_action, exemption),
-            *(row.cannot_show, not row.faults, row.step_outputs > 1, row.file, row.context_id),
-            *(row.due_from, None),
-            [self._case(row._replace(first_action=it, later_actions=()), None) for it in later]
-            or (),
-        )
 
     def _faults_of_time(self, bundle: Bundle, row: DecisionRow) -> Iterator[Finding]:
         yield from (self.about(bundle.main, *fault) for fault in row.faults)
@@ -233,7 +168,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
                 for action, shortfall, certain in others.shortfalls(borrowed, summary.whole.idle):
                     findings.append(self._finding(shortfall, certain, bundle, subject=action))
         totals.acted_elsewhere = len(others.acted_on)
-        doubts = totals.doubts(self._exemptions.calling)
+        doubts = totals.doubts(self._reader.exemptions.calling)
         findings += [self.finding(code, cause) for code, cause in doubts]
         return Conclusion(totals.sentence(), totals.evidence(), findings, totals.notes())
 
@@ -251,7 +186,14 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
                     yield self._about(case, Shortfall("no_reviewer", cause, it.name), bundle)
                 else:
                     yield self._about(case, shortfall, bundle)
-        steps, cases = summary.supposition or ((), ())
+        if summary.supposition:
+            yield from self._supposed(bundle, summary.supposition, found)
+
+    def _supposed(
+        self, bundle: str, supposition: Supposition, found: set[tuple[str, str]]
+    ) -> Iterator[Finding]:
+        """An unmarked step is a finding only if, as an action, it would add one."""
+        steps, cases = supposition
         for case in map(self._without_software, cases):
             shortfalls = self._judge.judge(case).shortfalls
             if codes := [it.code for it in shortfalls if (case.decision, it.code) not in found]:
@@ -268,7 +210,7 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
 
     def as_judged(self, bundle: Bundle, row: DecisionRow) -> tuple[Case, list[float]]:
         """One decision as `conclude` saw it, and the seconds that counted for each reviewer."""
-        (case,), _ = self._cases(bundle, self._interim.without([row]) or [row], self._named)
+        (case,), _ = self._reader.cases(bundle, self._interim.without([row]) or [row], self._named)
         case = self._without_software(case)
         return case, list(map(self._judge.parts.seconds, case.reviewers))
 

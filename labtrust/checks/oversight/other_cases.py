@@ -48,7 +48,8 @@ class OtherCases:
             if self._interim.holds(start):
                 continue
             route = _Route(step, borrowings.outputs, self._decisions)
-            if route.is_lost and (is_idle or (step.is_action and judge.needs_approval)):
+            must_link = is_idle or (judge.needs_approval and (step.is_action or route.has_a_draft))
+            if route.is_lost and must_link:
                 cause = "it acts on an output of another case, and no audited decision is behind it"
                 yield name, Shortfall("action_unlinked", cause), True
             for case in route.cases if judge.needs_approval else ():
@@ -76,7 +77,8 @@ class _Route:
         # An address has no decision behind it, but may go with one of its case.
         known = {case.context_id for case in self.cases}
         apart = (it for it in step.used if outputs[it].context_id not in known)
-        self.is_lost = any(decisions.get(it) == [] for it in behind) or any(
+        self.has_a_draft = any(decisions.get(it) == [] for it in behind)
+        self.is_lost = self.has_a_draft or any(
             decisions.keys().isdisjoint(self._behind([it])) for it in apart
         )
         """Whether it used a draft, or an output that no audited decision accounts for."""

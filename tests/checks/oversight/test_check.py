@@ -1,6 +1,9 @@
 import pytest
 
+from labtrust.decisions.reading import read_decisions
 from labtrust.decisions.times import union
+from labtrust.evidence.bundle import BundleFiles, File, WorkflowFiles
+from labtrust.rules.policy import Policy
 from tests.checks.tables import assert_caught, assert_passes, cases
 from tests.world import START, World, codes, run_check
 
@@ -618,6 +621,36 @@ def test_only_the_shared_minutes_are_divided():
     later = World(1, START).swap("@100", "@400").swap("@500", "@900")
     result = run_check(CHECK, [World(), later])
     assert (result.outcome, result.evidence["total_review_seconds"]) == ("pass", 350.0)
+
+
+def test_time_that_was_shared_earlier_takes_nothing_from_a_later_review():
+    worlds = [World(n, START).swap("@500", "@900") for n in range(2)]
+    evidence = run_check(CHECK, [*worlds, World(2).swap("@500", "@410")]).evidence
+    assert evidence["total_review_seconds"] == 310
+
+
+def test_a_review_must_end_before_its_own_part_was_sealed():
+    def audited(sealed_at):
+        first = World().add(':run lt:formatVersion "2" .')
+        first.set("created_at", first.time(sealed_at))
+        second = World().graph(activity("file", 900, 901, ":scan", ":sensor")).payload()
+        files = {"": first.files(), "2": second.set("artifacts_registry", []).files()}
+        parts = (
+            [File(f"{stem}{n}.{suffix}", it[f"{stem}.{suffix}"]) for n, it in files.items()]
+            for stem, suffix in (("envelope", "json"), ("prov", "ttl"))
+        )
+        return codes(run_check(CHECK, BundleFiles("case", WorkflowFiles(*parts))))
+
+    assert (audited(400), audited(550)) == ({"review_in_future"}, set())
+
+
+def test_a_bundle_is_read_again_under_another_policy(tmp_path):
+    (tmp_path / "policy.yaml").write_text("roles: {deciding: helper}")
+    bundle = World().swap('"decision"', '"helper"').bundle().parse()
+    policies = (Policy(), Policy.named("policy.yaml", tmp_path))
+    first, second = (read_decisions(bundle.main, it.roles) for it in policies)
+    assert (len(first.decisions), len(second.decisions)) == (0, 1)
+    assert read_decisions(bundle.main, policies[1].roles) is second
 
 
 def test_a_finding_gives_found_and_expected_and_its_place():

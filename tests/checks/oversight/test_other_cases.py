@@ -164,6 +164,14 @@ def a_draft_sent(it):
 
 
 @gives("action_unlinked")
+def a_draft_passed_on_by_an_unmarked_step_of_a_case_with_its_own_decision(it):
+    draft, other = it.decide(), it.other_case()
+    it.review(it.decide(it.form, draft, at=10))
+    other.review(other.decide(), by=SECOND)
+    other.step(draft, at=500)
+
+
+@gives("action_unlinked")
 def the_draft_of_an_appeal_sent(it):
     first = it.decide()
     it.act(it.review(first), at=500)

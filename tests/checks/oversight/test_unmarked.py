@@ -124,6 +124,12 @@ def a_tool_called_after_a_rejection_that_was_told(it):
     it.review(it.decide(it.form, result, at=600), at=700)
 
 
+@gives("action_unmarked")
+def a_letter_that_is_scanned_and_filed_for_an_appeal(it):
+    letter = it.step(it.decide(), at=10)
+    _appeal(it, it.step(it.step(letter, at=20, acts=False), at=30, acts=False))
+
+
 @gives()
 def a_step_with_one_page_for_the_review_and_one_for_a_later_check(it):
     decision = it.decide()

@@ -94,6 +94,12 @@ def scored_again_every_night(it):
         decision = it.decide(it.form, decision, at=night * DAY)
 
 
+@gives("no_reviewer", now=5 * DAY, review_within="P3D")
+def scored_again_from_a_stored_copy(it):
+    stored = it.step(it.decide(), at=10, acts=False)
+    it.decide(it.form, stored, at=4 * DAY)
+
+
 @gives(now=5 * DAY, review_within="P3D")
 def scored_again_days_after_a_rejection(it):
     it.decide(it.form, it.review(it.decide(), says="rejected"), at=4 * DAY)
