@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from labtrust.errors import InputError
-from labtrust.tables import delimited, parquet, table
+from labtrust.tables import delimited, parquet, table, workbook
 from labtrust.tables.database import ScratchDatabase, quoted
 from labtrust.tables.reading import open_tables, read_column, read_rows
 from tests.tables.saved import FORMATS, as_csv, as_jsonl, as_parquet, as_xlsx
@@ -292,3 +292,48 @@ def test_a_formula_with_no_result_is_not_an_empty_cell():
 def test_a_dotted_name_reaches_into_an_object():
     data = b'{"user": {"name": "Jo"}}\n{"user": null}\n{"user.name": "Bo"}\n'
     assert read_column(data, "t.jsonl", "user.name") == ["Jo", "", "Bo"]
+
+
+@pytest.mark.parametrize(
+    ("text", "header"),
+    [
+        ("a,b,\n\nx,y,z\nu,v,w\n", 1),  # a header that leaves a column unnamed
+        ("Title,\nx,y\nu,v\n", 2),
+        ("Loans,May,,,\na,b,c,d,e\nv,w,x,y,z\n", 2),
+        ("Loans,May\n\na,b,c\nx,y,z\n", 3),
+        ("Title,\n1,2\nu,v\n", 1),  # values are no header
+        ("Title,\nx,y\n", 1),
+    ],
+)
+def test_with_no_name_to_go_by_the_header_is_the_first_full_row_of_words(database, text, header):
+    assert open_tables(database, text.encode(), "t.csv")[0].header_line == header
+
+
+def test_of_two_columns_that_differ_in_case_the_exact_one_is_read():
+    assert read_column(b"ID,id\n1,2\n", "t.csv", "id") == ["2"]
+
+
+def test_only_a_number_in_parquet_loses_its_zero_fraction():
+    rows = [["text", "number"], ["7.0", 7.0], ["nan", float("nan")]]
+    assert [list(row.values()) for row in read_rows(as_parquet(rows), "t.parquet")] == [
+        ["7.0", "7"],
+        ["nan", ""],
+    ]
+
+
+def test_too_many_keys_in_cells_are_refused(database, monkeypatch):
+    (opened,) = open_tables(database, as_csv([["x"], ['{"a": 1, "b": 2, "c": 3}']]), "t.csv")
+    monkeypatch.setattr(table, "MAX_COLUMNS", 2)
+    with pytest.raises(InputError, match="more keys than the limit"):
+        opened.keys_in_text(database)
+
+
+def test_a_sheets_span_is_measured_to_its_last_cell(monkeypatch):
+    monkeypatch.setattr(workbook, "MAX_SHEET_CELLS", 8)
+    for piece in (50, 10**6):
+        monkeypatch.setattr(workbook, "MIB", piece)
+        with pytest.raises(InputError, match="spans more than the limit"):
+            read_rows(as_xlsx([*ROWS[:2], ["7"]]), "t.xlsx")
+        with pytest.raises(InputError, match="spans more than the limit"):
+            workbook._refuse_wide_span(b'<c r="A1">1</c><c r="C3">', "t.xlsx")
+        assert len(read_rows(as_xlsx(ROWS[:2]), "t.xlsx")) == 1

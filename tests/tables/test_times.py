@@ -15,14 +15,14 @@ from labtrust.tables.times import TimeColumns, TimeRules
 
 @pytest.fixture(scope="module")
 def read():
-    def times(*cells, date_format=None, home=None):
+    def times(*cells, date_format=None, home=None, zone=None):
         """A cell may be a pair: a date and a time of day."""
         rows = [[cell] if isinstance(cell, str) else cell for cell in cells]
         parts = len(rows[0])
         chosen = dict(list({"at": 0, "at_clock": 1}.items())[:parts])
         table = load_lines(database, map(FileRow, count(2), rows), chosen, "t.csv")
         columns = TimeColumns(database, table, "t.csv", {"at": ["Decided", "Time"][:parts]})
-        columns.normalise(TimeRules(date_format, home=home and ZoneInfo(home)))
+        columns.normalise(TimeRules(date_format, zone and ZoneInfo(zone), home and ZoneInfo(home)))
         return [cell for (cell,) in database.all(f'SELECT "at" FROM {table}')]
 
     with closing(ScratchDatabase()) as database:
@@ -99,6 +99,8 @@ def test_the_order_comes_from_the_other_dates_or_from_the_spec(read):
         ("2027-02-03 10:00 Ada", None, "the time's zone is unknown"),
         ("2027-10-31 02:30 Europe/Paris", None, "the clocks of Europe/Paris changed in this hour"),
         ("10:00", None, "this is only a time of day; name the column of dates too"),
+        ("003 March 2027", None, "expected a date"),
+        ("3 March 027", None, "expected a date"),
         ("Ada Lovelace", None, "expected a date"),
     ],
 )
@@ -144,6 +146,19 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(read):
         read("2027-04-03T09:00:00", "2027-05-03T09:00:00", *text)
     assert len(read("2027-02-03T09:00:00", "2027-02-15T09:00:00", *text)) == 4
     assert len(read("2027-02-03T09:00:00", "2027-02-04T09:00:00", "12/03/2027", *text)) == 5
+
+
+def test_a_tables_own_zone_is_given_only_to_times_that_name_none(read):
+    cells = ["2027-07-01 10:00", "2027-07-01 10:00Z", "2027-07-01 10:00 JST", "2027-07-01"]
+    assert [it[19:] for it in read(*cells, zone="Europe/Paris")] == [
+        *("+02:00", "+00:00", "+09:00", "")
+    ]
+
+
+def test_a_format_keeps_only_the_parts_that_it_names(read):
+    assert read("01022027 02h30 PM", date_format="%d%m%Y %Ih%M %p") == ["2027-02-01T14:30:00"]
+    assert read("01022027+0000", date_format="%d%m%Y%z") == ["2027-02-01"]
+    assert read("01022027 1430+0100", date_format="%d%m%Y %H%M%z") == ["2027-02-01T13:30:00+00:00"]
 
 
 def test_two_orders_in_one_file_are_refused(read):
