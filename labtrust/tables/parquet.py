@@ -52,7 +52,7 @@ class ParquetReader(TableReader):
         if not re.fullmatch(r"DOUBLE|FLOAT|DECIMAL\(.*\)", self._types[position]):
             return f"{cell}::VARCHAR"
         # pandas stores whole numbers as floats once a column has a gap, and warehouses as decimals.
-        return f"nullif(regexp_replace({cell}::VARCHAR, '\\.0+$', ''), 'nan')"
+        return rf"regexp_replace({cell}::VARCHAR, '\.0+$|^-?nan$', '')"
 
 
 def _reader(file: str) -> str:

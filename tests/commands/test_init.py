@@ -54,11 +54,17 @@ def test_one_table_can_hold_decisions_and_reviews_and_a_report_follows():
     found = {(f.bundle, f.code) for f in scenario.checks["temporal_oversight"].findings}
     assert ("X2", "no_reviewer") in found and ("X1", "no_reviewer") not in found
     assert scenario.checks["integrity"].outcome == "unproven"
+    assert "# require: [person]  #" in SPEC.read_text()
 
 
 def test_features_with_a_sensitive_column_are_not_taken_for_groups():
     evidence, _ = guessed(out="id,outcome\n1,a\n", data="id,income,debt,gender\n1,2,3,f\n")
     assert evidence["inputs"]["file"] == "../data.csv" and "groups" not in evidence
+
+
+def test_a_time_that_may_be_the_actions_is_only_suggested():
+    evidence, _ = guessed(out="id,outcome,at,updated\n1,a,2025-01-20 10:00,2025-01-21 10:00\n")
+    assert "acted_at" not in evidence["decisions"] and "# acted_at: updated  #" in SPEC.read_text()
 
 
 def test_ambiguous_dates_are_left_to_the_user():
@@ -125,6 +131,7 @@ def test_it_joins_each_time_of_day_to_its_date():
         ["Date", "From"],
         ["Date", "To"],
     ]
+    assert "# require: [person, time, approval]  #" in SPEC.read_text()
     findings = validate(SPEC).scenarios[0].checks["temporal_oversight"].findings
     assert {finding.code for finding in findings} == {"source_unknown"}
 

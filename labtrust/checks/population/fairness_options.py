@@ -14,17 +14,20 @@ CODES = {
         "fail",
         "A group's impact ratio is under `min_ratio`, and its 95% interval excludes 1.",
         "Find the cause of the gap. If it is justified, record why in a waiver for that group.",
+        part="ratio",
     ),
     "impact_uncertain": Code(
         "unproven",
         "A group's impact ratio is under `min_ratio`, but chance could explain the gap.",
         "Audit a longer period.",
+        part="ratio",
     ),
     "late_impact": Code(
         "unproven",
         "A group's impact ratio is clearly under `min_ratio` once the earlier decisions that were "
         "recorded, or changed by review, in this period are counted.",
         "Audit a period that starts earlier, so that it holds those decisions.",
+        part="ratio",
     ),
     "too_few_groups": Code(
         "unproven",

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from labtrust.findings import Finding
+from labtrust.sources.location import NEED_ENVELOPES
 from labtrust.sources.tables.loading import Loaded, TableFile
 from labtrust.sources.tables.spec import ROW_CODES
 from labtrust.tables.database import ScratchDatabase
@@ -11,7 +12,12 @@ from labtrust.wording import counted
 
 MAX_LISTED = 1000
 """Findings of one code in one table. One more counts the rest."""
-_READERS = {"reviews": ("temporal_oversight", "reviewer_behaviour"), "groups": ("fairness",)}
+_OWN_EVIDENCE = {*NEED_ENVELOPES, "shacl", "negative_proof", "workflow_isolation"}
+_NOT_READ_BY = {
+    "reviews": _OWN_EVIDENCE,
+    "groups": {*_OWN_EVIDENCE, "temporal_oversight", "reviewer_behaviour"},
+}
+"""A user's own check may read any table."""
 
 
 class RowAccount:
@@ -27,7 +33,7 @@ class RowAccount:
         return [
             finding
             for key, findings in self._findings.items()
-            if check != "integrity" and check in _READERS.get(key, (check,))
+            if check != "integrity" and check not in _NOT_READ_BY.get(key, ())
             for finding in findings
         ]
 

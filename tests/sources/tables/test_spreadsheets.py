@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from labtrust import check
+from labtrust.checks import registry
 from labtrust.sources.tables.people import reviewer_node
-from tests.sources.tables.lender import audited, codes
+from tests.sources.tables.lender import CHECKS, GROUPS, REVIEWS, audited, codes
 from tests.tables.saved import as_xlsx
 
 OVERSIGHT = {"temporal_oversight": {"require": ["person", "time", "approval"]}}
@@ -122,3 +124,17 @@ def test_a_table_may_have_a_sheet_for_each_month():
     assert record.bundles == 2 and any(it.startswith(conflict) for it in messages(record))
     (error,) = messages(audit_of(["M01", "M02"], [2, "no", "soon"]))
     assert error.startswith("line 2: sheet 'M02': column 'at': expected a date")
+
+
+def test_a_faulty_row_bears_on_the_checks_that_read_its_table(monkeypatch):
+    monkeypatch.setattr(registry, "_registered", {})
+    check(name="mine")(lambda decisions: True)
+    fairness = {"by": "sex", "favourable": "approve"}
+    checks = CHECKS | {"fairness": fairness, "mine": {}}
+    record = audited(checks, reviews=REVIEWS.replace("007", "07"), groups=GROUPS + ",male\n")
+
+    def having(code):
+        return {n for n, it in record.checks.items() if any(f.code == code for f in it.findings)}
+
+    assert having("review_unmatched") == {"temporal_oversight", "fairness", "mine"}
+    assert having("row_incomplete") == {"fairness", "mine"}
