@@ -124,7 +124,7 @@ class CheckItem(pytest.Item):
             pytest.exit(f"labtrust: {message_of(error)}", pytest.ExitCode.INTERRUPTED)
         result = self.record.checks[self.check]
         if result.outcome in FAILING:
-            pytest.fail(failure_text(self.record, self.check), pytrace=False)
+            pytest.fail(failure_text(self.record, self.check, named=False))
         if result.outcome == "not_applicable":
             pytest.skip(printable(result.message))
         if not result.passed:
@@ -133,8 +133,8 @@ class CheckItem(pytest.Item):
             pytest.xfail(printable(f"{outcome}: {result.message}"))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        """Formatting a traceback that nobody sees is most of what an expected failure costs."""
-        if excinfo.errisinstance(pytest.xfail.Exception):
+        """The findings alone: a traceback would show nothing, and is slow to format."""
+        if excinfo.errisinstance(pytest.fail.Exception):
             return str(excinfo.value)
         return super().repr_failure(excinfo, style)
 
@@ -161,11 +161,7 @@ class ItemHooks:
         """What the controller needs rides on the report, as plain JSON types."""
         report = yield
         if isinstance(item, CheckItem) and item.record and report.when == "call":
-            report.labtrust = {
-                "scenario": item.scenario,
-                "check": item.check,
-                "notes": item.record.notes,
-            }
+            report.labtrust = {"scenario": item.scenario, "check": item.check}
             if item.config.getoption("htmlpath", None):
                 from pytest_html import extras
 

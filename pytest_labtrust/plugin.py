@@ -8,12 +8,15 @@ import time
 from collections.abc import Generator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from labtrust.spec_kinds import spec_kind
-from pytest_labtrust.tracker import TRACKER, Tracker
+from pytest_labtrust.tracker import TRACKER, Tracker, is_worker
+
+if TYPE_CHECKING:
+    from pytest_labtrust.session import AuditSession
 
 pytest_plugins = ["pytest_labtrust.fixtures", "pytest_labtrust.bundles"]
 
@@ -64,7 +67,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "labtrust: a check of a scenario or study condition")
     config.option.labtrust_started = time.time()
-    config.stash[TRACKER] = Tracker(config, _close)
+    config.stash[TRACKER] = Tracker(config, _session)
     config.pluginmanager.register(config.stash[TRACKER], "labtrust-tracker")
     if _only_specs(config):
         # No test of the user's runs, and what we allocate lives to the end, so collecting is waste.
@@ -72,34 +75,30 @@ def pytest_configure(config: pytest.Config) -> None:
         gc.set_threshold(200_000)
         gc.freeze()
     # Before other plugins are configured, since they may start their own reports in that folder.
-    if config.option.labtrust_out and not hasattr(config, "workerinput"):
+    if config.option.labtrust_out and not is_worker(config):
         from pytest_labtrust.session import check_out
 
         check_out(config)
 
 
-def _close(session: pytest.Session, ran: set[tuple[str, str]], problems: list[str]) -> list[str]:
+def _session(config: pytest.Config) -> "AuditSession":
     from pytest_labtrust.session import session_of
 
-    return session_of(session.config).close(session, ran, problems)
+    return session_of(config)
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
     options = ("trust", "since", "until", "extends", "jobs")
     named = any(config.getoption(f"labtrust_{name}") is not None for name in options)
-    if named and not hasattr(config, "workerinput"):
-        from pytest_labtrust.session import session_of
-
-        session_of(config).check_options()
+    if named and not is_worker(config):
+        _session(config).check_options()
 
 
 def pytest_report_header(config: pytest.Config) -> list[str]:
     if not config.option.labtrust_spec:
         return []
-    from pytest_labtrust.session import session_of
-
-    return [f"labtrust: {note}" for note in session_of(config).shipped_notes()]
+    return [f"labtrust: {note}" for note in _session(config).shipped_notes()]
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -10,7 +10,7 @@ import pytest
 
 from labtrust.audit.engine import Settings
 from labtrust.audit.plan import Plan
-from labtrust.audit.record import RECORD_FILE, ScenarioRecord
+from labtrust.audit.record import Record, ScenarioRecord
 from labtrust.commands import specs
 from labtrust.commands.request import as_period, extended_run
 from labtrust.commands.shared_run import Announced, SharedRun
@@ -18,17 +18,17 @@ from labtrust.commands.specs import LoadedEvidence, LoadedSpec, LoadedStudy
 from labtrust.errors import InputError
 from labtrust.evidence.keys import Signer
 from labtrust.evidence.trust import Trust
-from labtrust.files import path_from
-from labtrust.report.report_files import HTML_FILE, SUMMARY_FILE
+from labtrust.files import as_shown, path_from
+from labtrust.report.report_files import HTML_FILE, REPORT_FILES
 from labtrust.report.text import summary_lines
 from labtrust.runs.directory import RUN_FILE, SEAL_FILE, refuse_used
 from labtrust.sources.base import FindAnchor, StoredBundle
 from labtrust.wording import printable
-from pytest_labtrust.tracker import TRACKER
+from pytest_labtrust.tracker import TRACKER, is_worker
 
 _SESSION = pytest.StashKey["AuditSession"]()
 _REPORT_OPTIONS = ("htmlpath", "report_log", "xmlpath", "log_file")
-_OWN_FILES = (HTML_FILE, RECORD_FILE, SUMMARY_FILE, RUN_FILE, SEAL_FILE)
+_OWN_FILES = (*REPORT_FILES, RUN_FILE, SEAL_FILE)
 
 
 def session_of(config: pytest.Config) -> "AuditSession":
@@ -38,7 +38,10 @@ def session_of(config: pytest.Config) -> "AuditSession":
 
 
 def message_of(error: InputError | OSError) -> str:
-    return printable(str(InputError.of(error)))
+    """It may reach JUnit XML, so it names no file by an absolute path."""
+    error = InputError.of(error)
+    file = as_shown(error.file) if isinstance(error.file, str | Path) else error.file
+    return printable(InputError(error.cause, file, error.line))
 
 
 def check_out(config: pytest.Config) -> None:
@@ -70,13 +73,15 @@ class AuditSession:
             config.stash[TRACKER].work,
             self.start,
             self._out,
-            alone=not hasattr(config, "workerinput"),
+            alone=not is_worker(config),
             started=config.option.labtrust_started,
         )
         self._loaded: dict[Path, LoadedSpec] = {}
         self._collected: dict[Path, LoadedSpec] = {}
         self._simulated: set[Path] = set()
         self._bundles: dict[tuple[Path, int], list[StoredBundle]] = {}
+        self._record: Record | None = None
+        self._error: InputError | OSError | None = None
 
     @property
     def directory(self) -> Path:
@@ -163,7 +168,7 @@ class AuditSession:
 
     def simulate(self, spec: LoadedSpec, scenarios: Collection[str]) -> None:
         """Run a study's selected conditions together. Under xdist, the workers share them out."""
-        is_alone = not hasattr(self._config, "workerinput")
+        is_alone = not is_worker(self._config)
         if is_alone and isinstance(spec, LoadedStudy) and spec.path not in self._simulated:
             self._simulated.add(spec.path)
             self._announce()
@@ -199,24 +204,47 @@ class AuditSession:
 
         self._run.announce(collected)
 
-    def close(
+    def conclude(
         self, session: pytest.Session, ran: Collection[tuple[str, str]], problems: Sequence[str]
-    ) -> list[str]:
-        """Write and seal the run, and make its verdict and pytest's exit code agree."""
-        status = session.exitstatus
-        outside = "Something outside the audit failed in this pytest run."
-        if_green = "The run was interrupted." if status == pytest.ExitCode.INTERRUPTED else outside
+    ) -> None:
+        """Build the record from the items that ran, and put its verdict in JUnit XML."""
         try:
-            notes = self.shipped_notes()
-            record = self._run.close(
-                ran, self.settings, problems, notes, if_green if status else None, self.spec
+            self._record = self._run.conclude_shared(
+                ran, self.settings, problems, self.shipped_notes()
             )
         except (InputError, OSError) as error:
-            session.exitstatus = status or pytest.ExitCode.TESTS_FAILED
-            return [f"ERROR: the run could not be written: {message_of(error)}"]
+            self._error = error
+        if self._record:
+            _follow_exit_status(self._record, session)
+            if self._config.getoption("xmlpath", None):
+                from pytest_labtrust.junit import add_verdict
+
+                add_verdict(session, self._record)
+
+    def close(self, session: pytest.Session) -> list[str]:
+        """Write and seal the run, make pytest's exit code agree, and return the lines to print."""
+        record = self._record
+        try:
+            if record:
+                _follow_exit_status(record, session)  # another plugin may just have changed it
+                self._run.write_shared(record, self.settings, self.spec)
+        except (InputError, OSError) as error:
+            self._error = error
+        finally:
+            self._run.clean_up()
+        if self._error or (record and not record.overall_passed):
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+        if self._error:
+            return [f"ERROR: the run could not be written: {message_of(self._error)}"]
         if record is None:
             return []
-        if not record.overall_passed:
-            session.exitstatus = status or pytest.ExitCode.TESTS_FAILED
         report = path_from(self.directory / HTML_FILE, self.start)
         return [*summary_lines(record), f"Report: {report}"]
+
+
+def _follow_exit_status(record: Record, session: pytest.Session) -> None:
+    """A record is never green if pytest is red."""
+    if session.exitstatus and record.overall_passed:
+        interrupted = session.exitstatus == pytest.ExitCode.INTERRUPTED
+        outside = "Something outside the audit failed in this pytest run."
+        record.problems.append("The run was interrupted." if interrupted else outside)

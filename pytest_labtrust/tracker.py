@@ -4,31 +4,42 @@ import os
 from collections.abc import Callable, Generator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pytest
 
 _WORK = "labtrust_work"
-Close = Callable[[pytest.Session, set[tuple[str, str]], list[str]], list[str]]
-"""Ends the run, given the items that ran and any problems. It returns the lines to print."""
+
+
+def is_worker(config: pytest.Config) -> bool:
+    """Whether this process is one of xdist's workers."""
+    return hasattr(config, "workerinput")
+
+
+class Ending(Protocol):
+    """How a run ends: JUnit XML is written between these two calls."""
+
+    def conclude(
+        self, session: pytest.Session, ran: set[tuple[str, str]], problems: list[str]
+    ) -> None: ...
+
+    def close(self, session: pytest.Session) -> list[str]: ...
 
 
 class Tracker:
-    def __init__(self, config: pytest.Config, close: Close) -> None:
-        self._config, self._close = config, close
+    def __init__(self, config: pytest.Config, ending: Callable[[pytest.Config], Ending]) -> None:
+        self._config, self._ending = config, ending
         self._ran: set[tuple[str, str]] = set()
-        self._noted: set[str] = set()
         self._problems: list[str] = []
         self._closing_lines: list[str] = []
-        self.in_use = False
-        """Whether `work` may exist."""
+        self._may_have_work = False
 
     @cached_property
     def work(self) -> Path:
         """A scratch folder that all workers share. It is made only if something is audited."""
         import tempfile
 
-        self.in_use = True
+        self._may_have_work = True
         given = getattr(self._config, "workerinput", {}).get(_WORK)
         return Path(given or Path(tempfile.gettempdir(), f"labtrust-{os.urandom(12).hex()}"))
 
@@ -44,23 +55,17 @@ class Tracker:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if judged := getattr(report, "labtrust", None):
             self._ran.add((judged["scenario"], judged["check"]))
-            for note in set(judged["notes"]) - self._noted:
-                self._noted.add(note)
-                self._note_in_junit(note)
 
-    def _note_in_junit(self, note: str) -> None:
-        """On the suite, since a property on a test case breaks Jenkins' schema."""
-        for plugin in self._config.pluginmanager.get_plugins():
-            if hasattr(plugin, "add_global_property"):
-                plugin.add_global_property("labtrust_note", note)
-
-    # The innermost wrapper: after JUnit is written, which may be into the run, and before the
-    # terminal's summary.
+    # As the innermost wrapper, it surrounds the writing of JUnit XML, which may be into the run,
+    # and ends before the terminal's summary.
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
+        if is_worker(self._config) or not self._may_have_work or not self.work.exists():
+            return (yield)
+        ending = self._ending(self._config)
+        ending.conclude(session, self._ran, self._problems)
         yield
-        if self.in_use and not hasattr(self._config, "workerinput") and self.work.exists():
-            self._closing_lines = self._close(session, self._ran, self._problems)
+        self._closing_lines = ending.close(session)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._closing_lines:

@@ -17,7 +17,7 @@ from labtrust.errors import InputError
 from labtrust.evidence.keys import Signer, ensure_signer, find_signer
 from labtrust.evidence.trust import OWN_KEY
 from labtrust.files import MAX_FILE_BYTES, MIB, as_shown, path_from
-from labtrust.report.report_files import CSV_FILE, HTML_FILE, SUMMARY_FILE, write_reports
+from labtrust.report.report_files import REPORT_FILES, write_reports
 from labtrust.rules.policy import Policy
 from labtrust.runs.anchors import latest_anchor
 from labtrust.runs.directory import create_run, refresh_latest, refuse_sealed, write_plans
@@ -121,6 +121,21 @@ class Run:
         settings: Settings,
         specs: Iterable[LoadedSpec] = (),
     ) -> Record:
+        self.conclude(plans, record, settings)
+        return self.write(plans, record, settings, specs)
+
+    def conclude(self, plans: Sequence[Plan], record: Record, settings: Settings) -> None:
+        """Add to the record what only the whole run shows. Its verdict is then final."""
+        if cause := unchecked_anchor(plans, settings):
+            record.problems.append(f"{cause}.")
+        record.as_of = max(record.as_of, self._judged_at or record.as_of)
+        verified = (it for it in record.scenarios if "integrity" in it.checks)
+        if self.key_is_new() and any(it.trust == OWN_KEY for it in verified):
+            record.notes.insert(0, NEW_KEY_NOTE)
+
+    def write(
+        self, plans: Sequence[Plan], record: Record, settings: Settings, specs: Iterable[LoadedSpec]
+    ) -> Record:
         """Write the reports, and seal the run. If that fails, no report is left."""
         directory = self.directory
         for spec in specs:
@@ -128,12 +143,7 @@ class Run:
         if isinstance(settings.trust, Path):
             trust = {"trust": settings.trust.absolute().as_posix()}
             plans = [plan.model_copy(update=trust) for plan in plans]
-        if cause := unchecked_anchor(plans, settings):
-            record.problems.append(f"{cause}.")
         by_name = {plan.scenario: plan for plan in plans}
-        record.as_of = max(record.as_of, self._judged_at or record.as_of)
-        if self.key_is_new() and any(s.trust == OWN_KEY for s in record.scenarios):
-            record.notes.insert(0, NEW_KEY_NOTE)
         for scenario in record.scenarios:
             write_overflow(scenario, directory)
             if scenario.kind == "condition":
@@ -144,7 +154,7 @@ class Run:
             record.studies = [study_record(name, root) for name, root in roots.items()]
         write_plans(directory, plans)
         with ExitStack() as unless_sealed:
-            for report in (HTML_FILE, SUMMARY_FILE, CSV_FILE, RECORD_FILE):
+            for report in REPORT_FILES:
                 unless_sealed.callback((directory / report).unlink, missing_ok=True)
             write_reports(record, directory, *_policies_of(plans))
             if (directory / RECORD_FILE).stat().st_size > MAX_FILE_BYTES:

@@ -102,34 +102,45 @@ class SharedRun(Run):
 
         return FileLock(self._work / f"lock-{name}")
 
-    def close(
+    def conclude_shared(
         self,
         ran: Collection[tuple[str, str]],
         settings: Settings,
         problems: Sequence[str],
         notes: Sequence[str],
-        if_green: str | None,
-        load: Callable[[str], LoadedSpec],
     ) -> Record | None:
-        """Finish with the checks that `ran`. `if_green` is a problem to add if they all passed."""
-        try:
-            announced = Announced.model_validate_json(self._once("announced", lambda: "{}"))
-            added = [_Added.model_validate_json(f.read_bytes()) for f in self._work.glob("added-*")]
-            added.sort(key=lambda test: test.plan.scenario)
-            plans = [*announced.plans, *(test.plan for test in added)]
-            if not plans:
-                return None
-            scenarios = [self._as_reported(plan, announced.items, ran) for plan in announced.plans]
-            scenarios += [test.record for test in added]
-            if not announced.plans and not any(scenario.checks for scenario in scenarios):
+        """The record of the checks that `ran` in any process, or None if nothing was audited."""
+        announced, plans = self._announced, self._all_plans
+        scenarios = [self._as_reported(plan, announced.items, ran) for plan in announced.plans]
+        scenarios += [test.record for test in self._added]
+        if not announced.plans and not any(scenario.checks for scenario in scenarios):
+            if plans:
                 write_plans(self.directory, plans)  # recorded but not audited, so left unsealed
-                return None
-            record = build_record(scenarios, settings, problems, notes)
-            if if_green and record.overall_passed:
-                record.problems.append(if_green)
-            return self.finish(plans, record, settings, map(load, announced.studies))
-        finally:
-            shutil.rmtree(self._work)
+            return None
+        record = build_record(scenarios, settings, problems, notes)
+        self.conclude(plans, record, settings)
+        return record
+
+    def write_shared(
+        self, record: Record, settings: Settings, load: Callable[[str], LoadedSpec]
+    ) -> None:
+        self.write(self._all_plans, record, settings, map(load, self._announced.studies))
+
+    def clean_up(self) -> None:
+        shutil.rmtree(self._work)
+
+    @cached_property
+    def _announced(self) -> Announced:
+        return Announced.model_validate_json(self._once("announced", lambda: "{}"))
+
+    @cached_property
+    def _added(self) -> list[_Added]:
+        added = (_Added.model_validate_json(f.read_bytes()) for f in self._work.glob("added-*"))
+        return sorted(added, key=lambda test: test.plan.scenario)
+
+    @property
+    def _all_plans(self) -> list[Plan]:
+        return [*self._announced.plans, *(test.plan for test in self._added)]
 
     def _as_reported(
         self, plan: Plan, items: Mapping[str, list[str]], ran: Collection[tuple[str, str]]

@@ -126,11 +126,14 @@ def command(scenario: ScenarioRecord, check: str) -> str:
 
 
 def waivers(record: Record) -> list[tuple[ScenarioRecord, WaiverRecord, str]]:
-    """Each waiver and its status. Whether one is needed is unknown if its check was left out."""
+    """Each waiver and its status. One is not called unused unless its check examined something."""
     listed: list[tuple[ScenarioRecord, WaiverRecord, str]] = []
     for scenario in record.scenarios:
         for entry in scenario.waivers:
-            untried = entry.status == "unused" and entry.waiver.check in scenario.left_out
+            result = scenario.checks.get(entry.waiver.check)
+            stopped = not scenario.bundles or (result is not None and result.outcome == "error")
+            left_out = entry.waiver.check in scenario.left_out
+            untried = entry.status == "unused" and (stopped or left_out)
             listed.append((scenario, entry, "not tried" if untried else entry.status))
     return listed
 

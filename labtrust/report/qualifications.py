@@ -20,12 +20,13 @@ def not_examined(record: Record, called: Callable[[str], str] = str) -> list[str
             "In policy, but not asked for": [
                 it for it in scenario.not_requested if it not in unfit
             ],
-            "Not examined, since tables and traces have no envelopes": unfit,
+            "Cannot run on tables or traces": unfit,
         }.items():
             if names:
                 said.append((scenario, f"{why}: {', '.join(map(called, names))}."))
         if outside := scenario.bundles_outside_period:
-            said.append((scenario, f"{counted(outside, 'bundle')} outside the period."))
+            were = counted(outside, "bundle was", "bundles were")
+            said.append((scenario, f"{were} outside the period, and not judged."))
     return _by_scenarios(record, said)
 
 
@@ -61,11 +62,14 @@ def signatures(record: Record) -> list[str]:
     """Whose signatures counted. Trusting a key means nothing where none was checked."""
     checked = [it for it in record.scenarios if INTEGRITY in it.checks]
     keys = list(dict.fromkeys(it.trust for it in checked if it.trust))
+    trusted = [f"Trusted keys: {some_of(keys, 4)}."] if keys else []
+    return [*trusted, *unchecked_signatures(record)] or ["No trusted key was used."]
+
+
+def unchecked_signatures(record: Record) -> list[str]:
     unchecked = (it for it in record.scenarios if it.checks and INTEGRITY not in it.checks)
     said = "No signature was checked, so nothing shows that the evidence is unchanged."
-    trusted = [f"Trusted keys: {some_of(keys, 4)}."] if keys else []
-    remarks = [*trusted, *_by_scenarios(record, ((it, said) for it in unchecked))]
-    return remarks or ["No trusted key was used."]
+    return _by_scenarios(record, ((it, said) for it in unchecked))
 
 
 def unsigned_files(record: Record) -> list[str]:

@@ -12,6 +12,7 @@ from labtrust.report.templating import environment
 from labtrust.rules.policy import Policy
 
 SUMMARY_FILE, HTML_FILE, CSV_FILE = "summary.md", "report.html", "findings.csv"
+REPORT_FILES = (HTML_FILE, SUMMARY_FILE, CSV_FILE, RECORD_FILE)
 MAX_LISTED_FILES = 200
 
 
@@ -33,7 +34,7 @@ def summary_markdown(record: Record, directory: Path) -> str:
 def _listing(directory: Path) -> dict[str, int]:
     """Every file in the run or, when they are many, the folders that hold them, with a count."""
     found = {file.relative_to(directory).parts for file in directory.rglob("*") if file.is_file()}
-    files = sorted(found | {(SUMMARY_FILE,), (HTML_FILE,), (CSV_FILE,), (RECORD_FILE,)})
+    files = sorted(found | {(name,) for name in REPORT_FILES})
     for depth in range(max(map(len, files)), 0, -1):
         listing = Counter("/".join(parts[:depth]) + "/" * (len(parts) > depth) for parts in files)
         if len(listing) <= MAX_LISTED_FILES:

@@ -62,12 +62,12 @@ def sentence(scenario: ScenarioRecord, check: str, group: Group) -> str:
 def result_text(scenario: ScenarioRecord, check: str) -> str:
     """What one check came to. Findings that are waived are left out if others are not."""
     result, found = scenario.checks[check], groups(scenario, check)
-    if not found or result.outcome == "error":
+    if not found or (result.outcome == "error" and found[0].total == 1):
         return as_sentence(result.message)
     told = [group for group in found if group.state != "waived"] or found
     said = [sentence(scenario, check, group) for group in told[:MAX_SENTENCES]]
     if rest := sum(group.total for group in told[MAX_SENTENCES:]):
-        said.append(f"It has {counted(rest, 'more finding')}.")
+        said.append(f"{counted(rest, 'more finding is', 'more findings are')} of other kinds.")
     if result.outcome == "expected_fail":
         said.insert(0, as_sentence(expectation(scenario, check)))
     return " ".join(said)

@@ -6,7 +6,6 @@ from textwrap import wrap
 
 from labtrust.audit.record import Record, ScenarioRecord
 from labtrust.report import findings, overview, qualifications, sentences
-from labtrust.report.check_descriptions import title
 from labtrust.report.overview import STATES, Grid, state_of
 from labtrust.wording import counted, printable
 
@@ -17,60 +16,84 @@ MAX_SCENARIOS = 48
 MAX_REMARKS = 12
 
 
-def failure_text(scenario: ScenarioRecord, check: str) -> str:
-    """Why a check did not pass, what to do about it, and how to see it again."""
-    result = scenario.checks[check]
-    lines = [f"{STATES[result.outcome][0]} {scenario.scenario}::{check}: {result.message}"]
+def failure_text(scenario: ScenarioRecord, check: str, *, named: bool = True) -> str:
+    """Why a check did not pass, what to do about it, and how to see it again.
+
+    It is not `named` where a heading already gives the scenario and the check.
+    """
+    word = STATES[scenario.checks[check].outcome][0]
+    name = f" {scenario.scenario}::{check}" if named else ""
+    lines = [f"{word}{name}: {sentences.result_text(scenario, check)}"]
     groups = findings.groups(scenario, check)
-    if result.outcome == "expected_fail" or sum(group.total for group in groups) > 1:
-        lines.append(f"{title(check, scenario)}: {sentences.result_text(scenario, check)}")
     for group in groups[:MAX_GROUPS]:
         lines += ["", f"{group.code} ({STATES[group.state][0].lower()}, {group.count})"]
-        lines += [
-            f"  - {findings.finding_text(f)}" for f in group.findings[:MAX_FINDINGS_OF_A_GROUP]
-        ]
-        if (rest := group.total - len(group.findings[:MAX_FINDINGS_OF_A_GROUP])) > 0:
-            lines.append(f"  ... and {rest:,} more, all in findings.csv")
+        lines += _finding_lines(group)
         if group.waiver:
             lines.append(f"  {group.waiver}")
         elif group.fix and group.state != "expected_fail":
             lines.append(f"  Fix: {group.fix}")
-    if rest_groups := groups[MAX_GROUPS:]:
-        lines += ["", f"Also: {', '.join(f'{g.code} ({g.total:,})' for g in rest_groups)}"]
+    if rest := groups[MAX_GROUPS:]:
+        lines += ["", f"Also: {', '.join(f'{it.code} ({it.total:,})' for it in rest)}"]
     if scenario.reproduce:
         lines += ["", f"Reproduce: {findings.command(scenario, check)}"]
     return "\n".join(map(printable, lines))
+
+
+def _finding_lines(group: findings.Group) -> list[str]:
+    shown = group.findings[:MAX_FINDINGS_OF_A_GROUP]
+    lines = [f"  - {findings.finding_text(it)}" for it in shown]
+    if not (rest := group.total - len(shown)):
+        return lines
+    more = f"and {rest:,} more, all in findings.csv"
+    bundles = list(dict.fromkeys(it.bundle for it in shown if it.bundle))
+    is_repeated = len({(it.message, it.subject, it.reviewer) for it in shown}) == 1
+    if is_repeated and len(bundles) == MAX_FINDINGS_OF_A_GROUP:
+        return [lines[0], f"  - the same in {', '.join(bundles[1:])}", f"  ... {more}"]
+    return [*lines, f"  ... {more}"]
 
 
 def summary_lines(record: Record) -> list[str]:
     """The closing table of checks against scenarios, then the verdict and what qualifies it."""
     lines = [line for grid in overview.grids(record) for line in (*_table(grid), "")]
     said = [str(overview.verdict(record)), f"Examined {overview.examined(record)}."]
-    if new_key := qualifications.new_key(record):
-        said.append(f"Note: {new_key}")
     if not overview.is_complete(record):
         said.append("The run is incomplete: it does not cover all that its specs ask for.")
     said += _capped([f"Problem: {problem}" for problem in record.problems])
-    said += _capped([f"Note: {remark}" for remark in qualifications.not_examined(record)])
-    said += _capped([f"Note: {remark}" for remark in qualifications.oversight(record)])
-    said += _capped([f"Note: {note}" for note in qualifications.notes(record)])
-    if unsigned := qualifications.unsigned_count(record):
-        where, first = qualifications.where_unsigned(record), qualifications.unsigned_files(record)
-        rest = f" and {unsigned - 5:,} more" * (unsigned > 5)
-        names = "; report.html names them" if where else f": {', '.join(first[:5])}{rest}"
-        said.append(f"No verified signature covers {counted(unsigned, 'file')}{where}{names}")
-    said += _capped(list(_idle_waivers(record)))
+    said += [f"Note: {note}" for note in notes(record)]
     return lines + [line for remark in said for line in _wrapped(remark)]
+
+
+def notes(record: Record) -> list[str]:
+    """All that qualifies the verdict, with only the first few of each kind."""
+    kinds = (
+        list(filter(None, [qualifications.new_key(record)])),
+        qualifications.not_examined(record),
+        qualifications.oversight(record),
+        qualifications.notes(record),
+        qualifications.unchecked_signatures(record),
+        _unsigned(record),
+        list(_idle_waivers(record)),
+    )
+    return [note for kind in kinds for note in _capped(kind)]
+
+
+def _unsigned(record: Record) -> list[str]:
+    if not (count := qualifications.unsigned_count(record)):
+        return []
+    said = f"No verified signature covers {counted(count, 'file')}"
+    if where := qualifications.where_unsigned(record):
+        return [f"{said}{where}."]
+    names = qualifications.unsigned_files(record)[:5]
+    rest = f" and {count - len(names):,} more" if count > len(names) else ""
+    return [f"{said}: {', '.join(names)}{rest}."]
 
 
 def _idle_waivers(record: Record) -> Iterator[str]:
     for scenario, entry, status in findings.waivers(record):
         if status in ("unused", "expired"):
-            waiver = entry.waiver
-            yield (
-                f"{status.capitalize()} waiver in {scenario.scenario}: "
-                f"{findings.waiver_scope(waiver)} (owner {waiver.owner}, last day {waiver.expires})"
-            )
+            waiver, scope = entry.waiver, findings.waiver_scope(entry.waiver)
+            whose = f"owner {waiver.owner}, last day {waiver.expires}"
+            yield f"{status.capitalize()} waiver in {scenario.scenario}: {scope} ({whose})."
 
 
 def _capped(remarks: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 import xmlschema
@@ -10,12 +11,20 @@ from tests.cli.invoke import labtrust
 from tests.world import SIGNER, STRANGER, public, read_report, too_short, write_project
 
 SPEC = ("--labtrust-spec", "triage.yaml")
+JUNIT = "--junitxml=junit.xml"
 OVERSIGHT = "temporal_oversight"
 
 
 def state():
     report = read_report()
     return report["overall_passed"], report["complete"]
+
+
+def junit():
+    """The number of failures, and the suite's properties."""
+    suite = ElementTree.parse("junit.xml").find("testsuite")
+    said = [f"{it.get('name')}={it.get('value')}" for it in suite.iter("property")]
+    return int(suite.get("failures")), "\n".join(said)
 
 
 def test_a_passing_run_is_green_reported_and_sealed(pytester, passing):
@@ -30,10 +39,12 @@ def test_a_passing_run_is_green_reported_and_sealed(pytester, passing):
 
 
 def test_a_failure_shows_findings_and_no_traceback(pytester, failing):
-    result = pytester.runpytest(*SPEC)
+    result = pytester.runpytest(*SPEC, JUNIT)
     result.assert_outcomes(passed=9, failed=1)
+    assert junit()[0] == 1
     result.stdout.fnmatch_lines(
         [
+            "FAIL: 1 of 2 decisions was reviewed for less than 300 s.",
             "*runs/1/prov.ttl*review time is 60 s; expected at least 300 s",
             "*Fix: *",
             "Reproduce: labtrust validate triage.yaml*",
@@ -56,7 +67,12 @@ def test_the_command_line_gives_the_same_record(pytester, failing):
     [(["-k", "signature"], 0, True), (["-k", OVERSIGHT], 1, False), (["-x"], 1, False)],
 )
 def test_a_partial_run_says_what_it_left_out(pytester, failing, arguments, ret, passed):
-    assert (pytester.runpytest(*SPEC, *arguments).ret, state()) == (ret, (passed, False))
+    assert (pytester.runpytest(*SPEC, JUNIT, *arguments).ret, state()) == (ret, (passed, False))
+    failures, said = junit()
+    assert failures == ret
+    assert f"labtrust_verdict={'INCOMPLETE' if passed else 'FAILED'}" in said
+    assert "labtrust_examined=2 bundles" in said
+    assert "labtrust_note=Left out of this run: " in said
     scenario = read_report()["scenarios"][0]
     assert "pii_detachment" in scenario["left_out"]
     assert "pii_detachment" not in scenario["checks"]
@@ -81,7 +97,9 @@ def test_a_waived_check_is_xfailed_and_alone_is_not_green(pytester):
     result = pytester.runpytest(*SPEC)
     result.assert_outcomes(passed=9, xfailed=1)
     assert (result.ret, state()) == (0, (True, True))
-    assert (pytester.runpytest(*SPEC, "-k", OVERSIGHT).ret, state()) == (1, (False, False))
+    assert (pytester.runpytest(*SPEC, JUNIT, "-k", OVERSIGHT).ret, state()) == (1, (False, False))
+    assert junit()[0] == 1
+    assert "FAILED: no check passed" in Path("junit.xml").read_text()
 
 
 @pytest.mark.parametrize(
@@ -91,7 +109,8 @@ def test_a_mark_cannot_hide_a_failure_from_the_record(pytester, failing, mark, r
     pytester.makeconftest(
         f"def pytest_collection_modifyitems(items): [i.add_marker('{mark}') for i in items if i.name == '{OVERSIGHT}']"
     )
-    assert (pytester.runpytest(*SPEC).ret, state()) == (ret, recorded)
+    assert (pytester.runpytest(*SPEC, JUNIT).ret, state()) == (ret, recorded)
+    assert junit()[0] == ret
 
 
 def test_another_tests_failure_keeps_the_record_red(pytester, passing):
@@ -107,7 +126,8 @@ def stopping_at_shacl(pytester, statement):
 
 def test_an_interrupt_leaves_a_red_incomplete_record(pytester, passing):
     stopping_at_shacl(pytester, "raise KeyboardInterrupt")
-    result = pytester.runpytest(*SPEC, no_reraise_ctrlc=True)
+    result = pytester.runpytest(*SPEC, JUNIT, no_reraise_ctrlc=True)
+    assert junit()[0] == 1
     assert (result.ret, state()) == (pytest.ExitCode.INTERRUPTED, (False, False))
 
 
@@ -165,6 +185,13 @@ def test_junit_is_valid_and_holds_no_payload(pytester, outside_data):
     assert "suppressed_feature" in Path("junit.xml").read_text()
     written = [path.read_text() for path in (Path("junit.xml"), *Path("output/latest").iterdir())]
     assert not any("SECRET" in text for text in (*written, result.stdout.str()))
+
+
+def test_junit_names_no_absolute_path(pytester):
+    Path("broken.py").write_text("1 / 0")
+    write_project(".", [too_short()], plugins="broken.py")
+    assert pytester.runpytest(*SPEC, JUNIT).ret == pytest.ExitCode.INTERRUPTED
+    assert ">broken.py" in Path("junit.xml").read_text()
 
 
 def test_the_shipped_study_passes_with_its_negative_controls(pytester, monkeypatch):

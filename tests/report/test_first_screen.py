@@ -148,7 +148,7 @@ def test_tables_are_not_blamed_for_having_no_envelopes():
     tables = scenario(packed_whole=["a.csv"], not_requested=["shacl", "risk_level"])
     page = html(record(tables))
     assert page.says("but not asked for: Form of the records.")
-    assert page.says("tables and traces have no envelopes: Declared risk level.")
+    assert page.says("Cannot run on tables or traces: Declared risk level.")
     assert not page.one(".meaning").says("envelope")
 
 

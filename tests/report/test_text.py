@@ -44,14 +44,12 @@ def test_the_verdict_is_never_kinder_than_the_record(run, said):
 
 def test_a_failure_is_grouped_counted_capped_and_ends_with_its_command():
     text = failure_text(many_bundles(1200).scenarios[0], "temporal_oversight")
-    assert text.splitlines()[:5] == [
-        "FAIL triage::temporal_oversight: 4 decisions",
-        "Human oversight: 1,200 of 1,200 decisions were reviewed for less than 300 s.",
+    assert text.splitlines() == [
+        "FAIL triage::temporal_oversight: 1,200 of 1,200 decisions were reviewed for less than 300 s.",
         "",
         "review_too_short (fail, 1,200 findings in 1,200 bundles)",
         "  - runs/0/prov.ttl, act-review: reviewed for 10 s; expected at least 300 s",
-    ]
-    assert text.splitlines()[-4:] == [
+        "  - the same in runs/1, runs/2, runs/3, runs/4",
         "  ... and 1,195 more, all in findings.csv",
         "  Fix: Review for longer.",
         "",
@@ -71,9 +69,28 @@ def test_a_pipelines_mutant_is_reproduced_from_its_spec_and_not_its_run():
     assert "--labtrust-spec=shop.yaml " in failure_text(failed, "mutant_a")
 
 
-def test_a_waiver_whose_check_was_left_out_is_not_called_unused():
-    partial = scenario(left_out=["temporal_oversight"], waivers=[waiver("unused")])
-    assert "waiver" not in "".join(summary_lines(record(partial)))
+def test_findings_that_differ_are_each_shown():
+    found = [finding(bundle=f"runs/{n}", message=f"{n} s") for n in range(7)]
+    text = failure_text(scenario(checks={"a": check("fail", *found)}), "a")
+    assert "runs/4/prov.ttl, act-review: 4 s\n  ... and 2 more" in text
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"left_out": ["temporal_oversight"]},
+        {"checks": {"temporal_oversight": check("error")}},
+        {"checks": {"temporal_oversight": check("unproven")}, "bundles": 0},
+    ],
+)
+def test_a_waiver_whose_check_examined_nothing_is_not_called_unused(fields):
+    run = record(scenario(waivers=[waiver("unused")], **fields))
+    assert "waiver" not in "".join(summary_lines(run))
+
+
+def test_a_pass_without_integrity_says_that_no_signature_was_checked():
+    lines = summary_lines(record(scenario(checks={"fairness": check()})))
+    assert lines[-1].startswith("Note: No signature was checked")
 
 
 def test_waived_findings_cannot_crowd_out_the_one_that_fails():
@@ -139,7 +156,7 @@ def test_the_summary_says_what_qualifies_a_pass():
         "shacl not run",
         "The run is incomplete",
         "not asked for: negative_proof",
-        "3 bundles outside the period",
+        "3 bundles were outside the period",
         "The evidence is simulated",
         "A smoke run.",
         "No verified signature covers 1 file: prov.ttl",

@@ -81,7 +81,7 @@ def test_each_is_a_pytest_item(pytester):
     project(TRAINED, TRAINED | {"expires": "2026-04-03"}, folder=pytester.path)
     ran = pytester.runpytest("--labtrust-spec=triage.yaml", "-k", "attestation")
     ran.assert_outcomes(passed=1, failed=1)
-    ran.stdout.fnmatch_lines([f"*{ITEM}_no2*expired on 2026-04-03*"])
+    ran.stdout.fnmatch_lines([f"*{ITEM}_no2*", "*expired on 2026-04-03*"])
     assert pytester.runpytest("--labtrust-spec=triage.yaml", "-k", "26_2 and not no2").ret == 0
 
 
