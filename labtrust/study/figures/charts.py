@@ -114,7 +114,7 @@ def _bars(
     texts = ["no value" if isnan(value) else f"{value:,.{decimals}f}" for value in values]
     for_texts = min((room_for(texts) + 0.15) / panel.size[0], 0.6)
     panel.x_span = (0, right := longest / (1 - for_texts))
-    most = 6 if panel.size[0] > 3 else 3
+    most = 6 if panel.size[0] > 3 else 4
     panel.x_axis(round_ticks((0, longest), most, whole=not decimals), to=longest)
     for row, value, margin in bars:
         corners = panel.at(0, row - 0.33), panel.at(value, row + 0.33)
