@@ -3,6 +3,7 @@
 LabTrust-Gym is not on PyPI and simulates something else, so its rates are estimates: its measured
 ratios to that same rate, on another machine. `LABTRUST_BASELINE` names an environment that has
 release 0.1.0; without it, the row that compares with that release has no baseline.
+`python -m benchmarks laboratory:rewards` gives what some simple policies earn.
 """
 
 import json
@@ -11,10 +12,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from random import Random
+from statistics import fmean
 
 from nacl.signing import SigningKey
 
 from benchmarks.measure import LABTRUST, PYTHON, Cost, Row, measure
+from labtrust.lab.environments.gymnasium_env import LabEnv
+from labtrust.lab.schedulers import Triage
 
 PEER_ACTIONS_PER_PAIR = 0.35
 PEER_STEPS_PER_PAIR = 0.07
@@ -22,6 +27,8 @@ TARGET = 4
 IDLE = ("NOOP", "TICK")
 STEPS = 50_000
 REPEATS = 3
+SEEDS = range(9000, 9030)
+POLICIES = ("random", "busy", "scripted", "nearest")
 STEPPING = f"""
 import gymnasium, labtrust.lab
 env = gymnasium.make("labtrust/Lab-v0")
@@ -83,7 +90,50 @@ def against_peer(work: str, count: int, unit: str, cost: Cost, peer_rate: float)
     return Row(work, ours, peer, f"{ratio:.1f}x", f"{TARGET}x", ratio >= TARGET)
 
 
-def rows() -> Iterator[Row]:
+def rows(part: str = "speed") -> Iterator[Row]:
+    return {"speed": _speed, "rewards": _rewards}[part]()
+
+
+def _rewards() -> Iterator[Row]:
+    for task in ("surge", "throughput_sla"):
+        env = LabEnv(task=task)
+        earned = {name: [_play(env, name, seed) for seed in SEEDS] for name in POLICIES}
+        for name, shifts in earned.items():
+            reward, released = map(fmean, zip(*shifts, strict=True))
+            wins = sum(own[0] > busy[0] for own, busy in zip(shifts, earned["busy"], strict=True))
+            result = f"reward {reward:.0f}, {released:.0f} released"
+            yield Row(f"{task}, {name}", result, "", f"beats busy in {wins} of {len(SEEDS)}")
+
+
+def _play(env: LabEnv, policy: str, seed: int) -> tuple[float, int]:
+    names, chance = env.action_names, Random(seed)
+    seen, _ = env.reset(seed=seed)
+    total, ended = 0.0, False
+    while not ended:
+        possible = list(env.action_masks().nonzero()[0])
+        work = [n for n in possible if names[n] not in ("rest", "release_unreviewed")] or [0]
+        _, urgency, _, distance = seen[-4 * (len(names) - 1) :].reshape(-1, 4).T
+        costs = {
+            n: (
+                names[n] not in Triage.DEVICES_FIRST,
+                urgency[n - 1] < 1,
+                distance[n - 1],
+                "release" not in names[n],
+            )
+            for n in work
+        }
+        action = {
+            "random": chance.choice(possible),
+            "busy": chance.choice(work),
+            "scripted": env.scripted_action(),
+            "nearest": min(costs, key=costs.__getitem__),
+        }[policy]
+        seen, reward, ended, _, _ = env.step(action)
+        total += reward
+    return total, env.episode().metrics["throughput"]
+
+
+def _speed() -> Iterator[Row]:
     pairs = pair_rate()
     actions, cost = run_benchmark("throughput_sla", 300)
     work = "`run-benchmark`, 300 episodes with the log"

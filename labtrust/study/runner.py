@@ -104,7 +104,7 @@ def _run(
     )
     total = len(unfinished) * study.episodes
     if jobs is None and cluster is None:
-        episodes = map_on_spare_cores(simulate, assignments, total)
+        episodes = map_on_spare_cores(simulate, assignments, total, start_cost=0.5)
     else:
         episodes = ordered_map(simulate, assignments, 1 if jobs is None else jobs, cluster)
     if watch:

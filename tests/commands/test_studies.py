@@ -1,6 +1,7 @@
 import json
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,18 @@ def test_the_audit_of_a_study_notices_what_is_gone(lost):
     shutil.rmtree(Path("out", lost))
     assert CliRunner().invoke(app, ["validate", "out"]).exit_code in (1, 2)
     assert not read("out/validation_report.json")["overall_passed"]
+
+
+def test_auditing_a_killed_study_fails_it_and_leaves_it_resumable(monkeypatch):
+    spec_file(episodes=1, ablations={"load": [0.5, 0.6]})
+    with monkeypatch.context() as patch:
+        patch.setattr("labtrust.study.runner.write_results", lambda *_, **__: sys.exit(9))
+        labtrust("run-study --spec study.yaml --out out", exit_code=9)
+    audit = CliRunner().invoke(app, ["validate", "out"])
+    assert audit.exit_code and "--resume" in audit.output
+    labtrust("run-study --spec study.yaml --out out --resume")
+    labtrust("validate out")
+    labtrust("verify out")
 
 
 def test_the_shipped_study_of_load_meets_its_own_expectations(monkeypatch):
