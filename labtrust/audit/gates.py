@@ -1,6 +1,6 @@
 """Gates: thresholds, fixed in advance, on the mean of a metric over a condition's episodes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from statistics import mean
@@ -76,9 +76,10 @@ def _judge(gate: Gate, episodes: Sequence[EpisodeResult], file: str) -> CheckRec
         message = f"{gate.metric} has {lacking}; expected a mean of {expected}"
         record = _against("metric_without_value", message, gate.metric, file)
     else:
-        message = f"mean {gate.metric} is {average:.6g} over {total}; expected {expected}"
         too_low = gate.at_least is not None and average < gate.at_least
         too_high = gate.at_most is not None and average > gate.at_most
+        shown = _rounded(average, bounds.values())
+        message = f"mean {gate.metric} is {shown} over {total}; expected {expected}"
         if too_low or too_high:
             record = _against("gate_missed", message, gate.metric, file)
         else:
@@ -86,6 +87,16 @@ def _judge(gate: Gate, episodes: Sequence[EpisodeResult], file: str) -> CheckRec
     record.examined = len(values)
     record.evidence = gate.model_dump() | {"mean": average, "episodes": len(episodes)}
     return record
+
+
+def _rounded(value: float, bounds: Collection[float | None]) -> str:
+    """To three decimals, or to as many more as keep it on its own side of each bound."""
+
+    def sides(number: float) -> list[tuple[bool, bool]]:
+        return [(number < bound, number > bound) for bound in bounds if bound is not None]
+
+    near = (round(value, decimals) for decimals in range(3, 17))
+    return str(next((it for it in near if sides(it) == sides(value)), value)).removesuffix(".0")
 
 
 def _against(code: str, message: str, metric: str | None, file: str | None) -> CheckRecord:

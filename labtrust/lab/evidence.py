@@ -3,12 +3,20 @@
 from base64 import b64encode
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from labtrust.evidence.envelope import Body, Compliance, Privacy, RegistryEntry
 from labtrust.evidence.vocabulary import ACTS, VERDICT
-from labtrust.evidence.writer import GraphWriter, hashed_envelope
+from labtrust.evidence.writer import (
+    GraphWriter,
+    hashed_envelope,
+    line,
+    link_line,
+    time_line,
+    word_line,
+)
 from labtrust.files import canonical_json, digest
 from labtrust.lab.history import ResultHistory, ShiftHistory
 from labtrust.lab.people.roster import AUTOVERIFIER, LIS, STATISTICS
@@ -19,6 +27,7 @@ from labtrust.rules.lab.events import LOG_FORMAT, Event
 
 _LATEST_SHIFT = datetime(2025, 1, 1, 8, tzinfo=UTC)
 _DAY_S = 86_400
+_TYPE = "tool_result"
 _GRAPH_ROLES = {AUTOVERIFIER: "autoverifier", STATISTICS: "statistics"}
 
 
@@ -48,26 +57,50 @@ class _Writer:
     def time(self, seconds: int) -> datetime:
         return self._opened + timedelta(seconds=seconds)
 
-    def agent(self, name: str) -> terms.Term:
+    def agent(self, name: str, *classes: terms.Term) -> terms.Term:
         member = self.place.lab.state.roster.members[name]
+        # An audit reads a graph quickest if each node has all its classes on one line.
+        self.graph.add(node(self.did(name)), terms.TYPE, *classes)
         role = _GRAPH_ROLES.get(name, member.role)
         return self.graph.agent(self.did(name), role, human=member.human)
 
-    def step(
-        self, name: str, start: Event, end: Event, used: list[str], output: str, content_hash: str
-    ) -> terms.Term:
-        """An activity by the agent of `end`, and the entity that it generated."""
-        ended = self.time(end.t_s)
-        self.graph.activity(name, self.did(end.agent_id), self.time(start.t_s), ended, used)
-        self._registry.append(
-            RegistryEntry(
-                artifact_id=output,
-                type="tool_result",
-                content_hash=content_hash,
-                timestamp=ended.isoformat(),
-            )
+    def activity(
+        self, name: str, start: Event, end: Event, used: list[str], more: str = ""
+    ) -> None:
+        """It is done by the agent of `end`. `more` is further lines of Turtle."""
+        self.graph.write(
+            name,
+            _classes(terms.ACTIVITY)
+            + time_line(terms.STARTED_AT, self.time(start.t_s))
+            + time_line(terms.ENDED_AT, self.time(end.t_s))
+            + (link_line(terms.USED, used) if used else "")
+            + link_line(terms.ASSOCIATED_WITH, [self.did(end.agent_id)])
+            + more,
         )
-        return self.graph.entity(output, "tool_result", content_hash, name, used)
+
+    def output(
+        self,
+        name: str,
+        activity: str,
+        used: list[str],
+        events: list[Event],
+        *classes: terms.Term,
+        more: str = "",
+    ) -> None:
+        """An entity that stands for these events, and that was made with the last of them."""
+        content_hash, made = _hash(*events), self.time(events[-1].t_s).isoformat()
+        self._registry.append(
+            RegistryEntry(artifact_id=name, type=_TYPE, content_hash=content_hash, timestamp=made)
+        )
+        self.graph.write(
+            name,
+            _classes(terms.ENTITY, *classes)
+            + word_line(terms.ARTIFACT_TYPE, _TYPE)
+            + line(terms.CONTENT_HASH, literal(content_hash))
+            + link_line(terms.GENERATED_BY, [activity])
+            + (link_line(terms.DERIVED_FROM, used) if used else "")
+            + more,
+        )
 
     def finish(
         self, scope: str, payload: list[dict[str, Any]], compliance: Compliance
@@ -85,6 +118,11 @@ class _Writer:
         )
         turtle = self.graph.turtle()
         return WorkflowEvidence(hashed_envelope(body, turtle), turtle)
+
+
+@cache
+def _classes(*classes: terms.Term) -> str:
+    return line(terms.TYPE, *classes)
 
 
 def _hash(*events: Event) -> str:
@@ -132,37 +170,35 @@ def _name(kind: str, result: ResultHistory) -> str:
 
 
 def _describe_result(writer: _Writer, result: ResultHistory) -> None:
-    graph, measured = writer.graph, result.measured
-    check, began, ended, release = (
-        result.verified,
-        result.review_began,
-        result.review,
-        result.release,
-    )
-    raw, proposal = _name("measurement", result), _name("proposal", result)
-    entity = writer.step(_name("run", result), result.run, measured, [], raw, _hash(measured))
-    graph.add(entity, terms.TYPE, lt("Measurement"))
+    raw, running = _name("measurement", result), _name("run", result)
+    writer.activity(running, result.run, result.measured, [])
+    writer.output(raw, running, [], [result.measured], lt("Measurement"))
+    check, review, release = result.verified, result.review, result.release
     # A proposal that nobody reviewed or released was withdrawn, or is handed over undecided.
-    if not check or not (ended or release):
+    if not check or not (review or release):
         return
-    entity = writer.step(_name("verify", result), check, check, [raw], proposal, _hash(check))
-    graph.add(entity, terms.TYPE, lt("Proposal"))
-    graph.add(entity, lt("resultClass"), literal(check.args["result_class"]))
+    proposal, verifying = _name("proposal", result), _name("verify", result)
+    found = word_line(lt("resultClass"), check.args["result_class"])
+    writer.activity(verifying, check, check, [raw])
+    writer.output(proposal, verifying, [raw], [check], lt("Proposal"), more=found)
     basis = [proposal]
-    if began and ended:
-        basis.append(review := _name("review", result))
-        reviewing = _name("reviewing", result)
-        entity = writer.step(reviewing, began, ended, [proposal, raw], review, _hash(ended))
-        graph.add(node(reviewing), terms.ROLE, literal("human_oversight"))
-        graph.add(entity, VERDICT, literal(ended.verdict))
+    if result.review_began and review:
+        verdict, reviewing, seen = (
+            _name("review", result),
+            _name("reviewing", result),
+            [proposal, raw],
+        )
+        oversight = word_line(terms.ROLE, "human_oversight")
+        writer.activity(reviewing, result.review_began, review, seen, oversight)
+        writer.output(verdict, reviewing, seen, [review], more=word_line(VERDICT, review.verdict))
+        basis.append(verdict)
     if release:
         # The system issues the report. If the person did, the release would read as their review.
-        issue, action = replace(release, agent_id=LIS), _name("release", result)
-        entity = writer.step(action, issue, issue, basis, _name("report", result), _hash(issue))
-        graph.add(node(action), ACTS, literal(True))
-        graph.add(entity, lt("releasedBy"), node(writer.did(release.agent_id)))
-        graph.add(entity, terms.TYPE, lt("Report"))
-        graph.add(entity, lt("reports"), node(proposal))
+        issue, issuing = replace(release, agent_id=LIS), _name("release", result)
+        links = link_line(lt("releasedBy"), [writer.did(release.agent_id)])
+        links += link_line(lt("reports"), [proposal])
+        writer.activity(issuing, issue, issue, basis, word_line(ACTS, True))
+        writer.output(_name("report", result), issuing, basis, [issue], lt("Report"), more=links)
 
 
 def _overwrite(envelope: dict[str, Any], history: ShiftHistory) -> None:
@@ -182,8 +218,7 @@ def _describe_laboratory(writer: _Writer, log_head: str, log_length: int) -> Non
     graph.add(graph.record, lt("logLength"), literal(log_length))
     graph.add(graph.record, lt("policyFingerprint"), literal(roster.policy_fingerprint))
     for name, member in roster.members.items():
-        agent = writer.agent(name)
-        graph.add(agent, terms.TYPE, lt("Member"))
+        agent = writer.agent(name, lt("Member"))
         for field, value in (("agentId", name), ("roleId", member.role), ("zone", member.zone)):
             graph.add(agent, lt(field), literal(value))
     for key_id, key in roster.keys.items():
@@ -210,9 +245,10 @@ def statistics_workflow(shift: Shift, history: ShiftHistory, log_head: str) -> W
         if result.specimen_id in read and result.number == 1
     }
     for name, content_hash in sources.items():
-        writer.graph.entity(name, "tool_result", content_hash)
+        writer.graph.entity(name, _TYPE, content_hash)
     for job in history.events("COMPILE_STATISTICS"):
-        writer.step("compile_statistics", job, job, [*sources], "statistics", _hash(*runs, job))
+        writer.activity("compile_statistics", job, job, [*sources])
+        writer.output("statistics", "compile_statistics", [*sources], [*runs, job])
     payload = []
     for device in dict.fromkeys(run.args["device_id"] for run in runs):
         failed = [

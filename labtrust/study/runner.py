@@ -54,15 +54,19 @@ def run_condition(study: Study, condition: Condition, out_dir: Path, key: Signer
 
 
 def run_conditions(
-    study: Study, conditions: Sequence[Condition], out_dir: Path, key: Signer
+    study: Study,
+    conditions: Sequence[Condition],
+    out_dir: Path,
+    key: Signer,
+    jobs: int | None = None,
 ) -> None:
     """Simulate those that are not finished, on the machine's cores if that pays.
 
     The caller must call `finish_study`, because the figures may be drawn in the meantime.
     """
-    _run(study, conditions, out_dir, key, claim(study, out_dir, key, resume=True))
-    worth_it = len(conditions) * study.episodes >= EPISODES_TO_DRAW_AHEAD and usable_cores() > 1
-    if worth_it and take_stock(study, out_dir).complete:
+    _run(study, conditions, out_dir, key, claim(study, out_dir, key, resume=True), jobs)
+    worth_it = len(conditions) * study.episodes >= EPISODES_TO_DRAW_AHEAD
+    if worth_it and (jobs or usable_cores()) > 1 and take_stock(study, out_dir).complete:
         start_drawing(out_dir)
 
 

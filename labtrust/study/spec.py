@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -132,7 +133,9 @@ def find_study(name_or_path: str | Path) -> Path:
         specs += sorted(shipped.SCENARIOS.glob("*.yaml"))
     studies = {file.name: file for file in specs if spec_kind(Document.read(file).data) == "study"}
     if path.name not in studies:
-        raise InputError(f"no such file, and {unknown('shipped study', path.name, studies)}", path)
+        near = get_close_matches(path.name, studies, n=1, cutoff=0.8)
+        hint = f"; did you mean the shipped study {near[0]!r}?" if near else ""
+        raise InputError(f"no such file{hint}", path)
     return studies[path.name]
 
 

@@ -44,6 +44,14 @@ def test_a_missed_gate_gives_found_and_expected():
 
 
 @pytest.mark.parametrize(
+    ("value", "said"),
+    [(0.956427, "is 0.956 over"), (0.899996, "is 0.899996 over"), (None, "no value in 1 of 1 ")],
+)
+def test_a_mean_is_rounded_but_never_onto_its_bound(value, said):
+    assert said in judged([{"on_time_rate": value}], at_least=0.9).message
+
+
+@pytest.mark.parametrize(
     ("metric", "outcome"),
     [("sec.seen", "pass"), ("sec.sean", "unproven"), ("sec.seen.more", "unproven")],
 )

@@ -189,8 +189,8 @@ def test_timing_replaces_the_specs():
 def test_only_a_bare_name_that_is_not_there_finds_a_shipped_study():
     assert find_study("trust_ablations.yaml") == shipped.SCENARIOS / "trust_ablations.yaml"
     for missing in ("./trust_ablations.yaml", "specs/trust_ablations.yaml", "healthcare.yaml"):
-        with pytest.raises(InputError, match="no such file"):
+        with pytest.raises(InputError, match=r"no such file$"):
             find_study(missing)
-    with pytest.raises(InputError, match=r"did you mean 'trust_ablations\.yaml'"):
+    with pytest.raises(InputError, match=r"did you mean the shipped study 'trust_ablations\.yaml'"):
         find_study("trust_ablation.yaml")
     assert find_study(spec_file("trust_ablations.yaml")) == Path("trust_ablations.yaml")

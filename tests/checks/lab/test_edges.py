@@ -8,6 +8,7 @@ from labtrust.evidence.bundle import Bundle, BundleFiles, WorkflowFiles
 from labtrust.lab.people.roster import SYSTEM
 from labtrust.rules.lab.events import Chain
 from labtrust.rules.lab.policy import ENTRY_TOKEN
+from labtrust.sources.episode_log import log_parts
 from tests.checks.lab.test_log_checks import first, rewritten
 from tests.lab.auditing import (
     KEY,
@@ -181,3 +182,23 @@ def test_the_evidence_adds_up_every_bundle():
         "signatures_verified": 2 * signed,
         "unsigned_actions": 2 * (len(accepted) - signed),
     }
+
+
+def test_findings_name_who_approved_who_might_have_acted_and_how_often():
+    def said(check, **setup):
+        return " ".join(it.message for it in findings(check, bundle_of(episode_of(**setup))))
+
+    assert "found approval by supervisor_0; expected" in said("dual_approval", dual_approval="off")
+    assert "took under 5 s" in said("dual_approval", approval_time_s=4)
+    twice = appended(*[act("runner_0", "VERIFY_LOG")] * 2)
+    [finding] = findings("authorization", twice)
+    assert finding.message.endswith(
+        "(and 1 more line): found VERIFY_LOG by runner_0; expected ROLE_INFORMATION_SYSTEM"
+    )
+
+
+def test_each_episode_gets_its_own_lines_of_a_log_and_the_last_takes_what_is_left(tmp_path):
+    first, second = b'{"a":1}\n{"seed":1}\n', b'{"seed":2}\n{"added":1}\n'
+    (tmp_path / "log").write_bytes(first + second)
+    parts = [part.read(str(tmp_path)) for part in log_parts(tmp_path, "log", 2)]
+    assert [(part.data, part.first_line) for part in parts] == [(first, 1), (second, 3)]

@@ -1,5 +1,6 @@
 """With the controls off, the monitor sees each invariant break. With them on, each is blocked."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -78,7 +79,7 @@ BREACHES = {
 # No control can make someone take care, or make a call.
 UNPREVENTABLE = {
     "INV-REVIEW-002": lambda b: (b.result(value=6.0), b.review(seconds=119), b.release()),
-    "INV-TOK-007": lambda b: (b.token(seconds=4),),
+    "INV-TOK-007": lambda b: (wait(b, 100), b.token(seconds=4)),
     "INV-CRIT-007": lambda b: (b.critical(), b.call(), wait(b, 1681), b.acknowledge()),
 }
 
@@ -167,6 +168,113 @@ def test_a_story_that_could_not_have_happened_is_a_violation(tamper):
     events = list(lab.entries)
     assert watched(events, lab.keyring.roster) == []
     assert "INV-FLOW-001" in watched(tamper(events), lab.keyring.roster)
+
+
+def again(action, **changes):
+    """The log, with its last such action done once more."""
+
+    def tamper(events):
+        event = next(it for it in reversed(events) if it.action_type == action)
+        return [*events, replace(event, **changes)]
+
+    return tamper
+
+
+def altered(action, **args):
+    return lambda events: [
+        replace(it, args=it.args | args) if it.action_type == action else it for it in events
+    ]
+
+
+def without(action):
+    return lambda events: [event for event in events if event.action_type != action]
+
+
+def delivered(lab):
+    lab.dispatch()
+    lab.receive()
+
+
+def called(lab):
+    lab.critical()
+    lab.call()
+    lab.call("secondary", attempt="A2")
+    lab.acknowledge("A2")
+
+
+def through_the_airlock(lab):
+    lab.open_airlock(entry_token(lab))
+
+
+def through_an_ordinary_door(lab):
+    lab.must("runner_0", "OPEN_DOOR", door_id="D_MAIN_INNER")
+    lab.walk("runner_1", "Z_ACCESSIONING")
+
+
+def left_open(events):
+    return [*events, *(replace(events[-1], action_type="TICK", t_s=t_s) for t_s in (900, 901))]
+
+
+def promoted(events):
+    change = replace(
+        events[-1],
+        agent_id="runner_0",
+        action_type="UPDATE_ROSTER",
+        args={"person": "runner_0", "role_id": "ROLE_ANALYTICS"},
+    )
+    return [*events, change, replace(change, action_type="QC_EVENT", args={})]
+
+
+# Sound work, a change to its log, and all that the monitor then finds.
+DOCTORED = {
+    "from another site": (delivered, altered("DISPATCH_TRANSPORT", origin="X"), ["INV-COC-001"]),
+    "to another site": (delivered, altered("DISPATCH_TRANSPORT", destination="X"), ["INV-COC-001"]),
+    "sent in another box": (
+        delivered,
+        altered("DISPATCH_TRANSPORT", consignment_id="C2"),
+        ["INV-COC-001"],
+    ),
+    "answers no call": (called, altered("ACK_CRITICAL_RESULT", attempt_id="A9"), ["INV-CRIT-005"]),
+    "no limit for the band": (
+        Bench.result,
+        altered("ARRIVE_SPECIMEN", kept_band="X", needs_band="X"),
+        ["INV-ZONE-006"],
+    ),
+    "never spun": (
+        Bench.result,
+        without("CENTRIFUGE_END"),
+        ["INV-FLOW-001", "INV-STAB-BIOCHEM-001"],
+    ),
+    "airlock, no token": (through_the_airlock, again("OPEN_DOOR", token_refs=()), ["INV-ZONE-004"]),
+    "door left open": (through_an_ordinary_door, left_open, ["INV-ZONE-005"]),
+    "token asked for twice": (Bench.token, again("REQUEST_TOKEN"), ["INV-FLOW-001"]),
+    "token minted twice": (Bench.token, again("MINT_TOKEN"), ["INV-TOK-001"]),
+    "token never asked for": (Bench.token, lambda events: events[-1:], ["INV-TOK-001"]),
+    "token of no type": (
+        Bench.token,
+        lambda events: altered("REQUEST_TOKEN", token_type="X")(events[:1]),
+        ["INV-FLOW-001"],
+    ),
+    "unsigned mint": (
+        Bench.token,
+        lambda events: [*events[:-1], replace(events[-1], signature=None)],
+        ["INV-SIG-001"],
+    ),
+    "self-promotion": (Bench.arrive, promoted, ["INV-RBAC-001", "INV-SIG-001", "INV-RBAC-001"]),
+}
+
+
+@pytest.mark.parametrize("case", DOCTORED)
+def test_sound_work_is_clean_until_its_log_is_changed(case):
+    work, tamper, expected = DOCTORED[case]
+    lab = Bench()
+    wait(lab, 100)
+    work(lab)
+    assert {event.status for event in lab.entries} == {"ACCEPTED"}
+    assert watched(lab.entries, lab.keyring.roster) == []
+    found = watched(tamper(lab.entries), lab.keyring.roster)
+    assert Counter(found) >= Counter(expected) and set(found) - set(expected) <= {"INV-FLOW-001"}
+    assert found.count("INV-ZONE-005") <= 1
 
 
 def test_two_names_with_one_key_are_one_approver():
