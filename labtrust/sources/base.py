@@ -143,8 +143,13 @@ class Source(ABC):
     def close(self) -> None:  # noqa: B027
         """An audit calls this last."""
 
-    def ledger_state(self, judged: Sequence[int]) -> tuple[LedgerState, str | None] | None:
-        """A ledger's state, and its extract's hash. `judged` has 1 or 0 for each bundle."""
+    def ledger_state(
+        self, judged: Sequence[int], flagged: Collection[str] = ()
+    ) -> tuple[LedgerState, str | None] | None:
+        """A ledger's state, and its extract's hash.
+
+        `judged` has 1 or 0 for each bundle, and `flagged` names those that have a finding.
+        """
         return None
 
     def packed_whole(self) -> list[str]:

@@ -6,18 +6,24 @@ are audited together, so that a difference which the structure missed would show
 
 import re
 from contextlib import suppress
+from datetime import timedelta
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labtrust import Facts, Recorder, SigningKey, validate
 from labtrust.checks.negative_proof import NegativeProof
+from labtrust.decisions.reading import Reading
+from labtrust.decisions.times import microseconds
 from labtrust.evidence.structure import sharing
 from labtrust.evidence.structure.particulars import NotSharedError, Particulars, naming
 from labtrust.evidence.structure.stand_in import StandIn
+from labtrust.findings import Finding
 from labtrust.rdf.terms import LABEL, name_of, text_of
-from tests.world import World, audit_worlds, sha256, statement
+from tests.world import START, World, audit_worlds, sha256, statement
 
 CHECKS = {
     "temporal_oversight": {"review_within": "P1D"},
@@ -179,6 +185,57 @@ def test_work_is_done_once_for_many_cases(monkeypatch):
     assert examined_by(monkeypatch, people, worlds) == ([f"physician{n}" for n in range(10)], 1, 2)
 
 
+def test_recorded_cases_in_two_parts_share_their_work(monkeypatch):
+    key = SigningKey(bytes(32))
+    for n in range(8):
+        at = [START + timedelta(hours=n, seconds=it * (n + 400)) for it in range(4)]
+        with Recorder(f"cases/{n}", scope="credit", risk_level="high", key=key) as recorder:
+            form = recorder.source("form", {"income": n, "shoe size": 40 + n})
+            with recorder.decision("decision", form, start=at[0], end=at[1]) as step:
+                step.output(Facts(credit_decision="deny" if n % 4 else "approve", score=n / 9))
+        with (
+            Recorder.resume(f"cases/{n}", key=key) as recorder,
+            recorder.review("decision", reviewer=f"did:x:{n}", start=at[2], end=at[3]) as review,
+        ):
+            review.open("form")
+            review.approve()
+    Path("s.yaml").write_text(
+        "scenario: s\nevidence: {each: cases/*, envelopes: envelope*.json, prov: prov*.ttl}\n"
+        "checks: {negative_proof: {}, temporal_oversight: {exempt_when: {credit_decision: approve}}}"
+    )
+    read, own = [], Reading.__init__
+    monkeypatch.setattr(Reading, "__init__", lambda *given: read.append(1) or own(*given))
+    monkeypatch.setattr(sharing.SharedWork, "result", sharing.SharedWork.result.shortcut)
+    monkeypatch.setattr(sharing, "SIGHTINGS", 3)
+    monkeypatch.setattr("labtrust.audit.exhibit_choice.exhibits", lambda *_, **__: [])
+    record = validate("s.yaml")
+    assert record.overall_passed
+    assert "2 exempt" in record.scenarios[0].checks["temporal_oversight"].message
+    assert len(read) == 4  # the first two, the stand-in, and the example in the record
+
+
+NOT_PLAIN = {
+    "a hash that is a name": ":scan :contentHash :other .",
+    "a time with no zone": ':other prov:endedAtTime "2026-03-02T09:00:00"^^xsd:dateTime .',
+    "a blank node": ":read prov:used [] .",
+    "a text as an input": ':read prov:used "a scan" .',
+    "a class of its own": "ex:Doctor rdfs:subClassOf prov:Person .",
+    "another case's entity": ':scan lt:borrowedFrom "ctx-9" .',
+    "format 1": ":ctx lt:formatVersion 1 .",
+}
+
+
+@pytest.mark.parametrize("turtle", NOT_PLAIN.values(), ids=list(NOT_PLAIN))
+def test_a_case_whose_particulars_carry_meaning_is_examined_alone(monkeypatch, turtle):
+    assert examined_by(monkeypatch, lambda bundle: 1, [case(0).add(turtle)])[1:] == (0, 1)
+
+
+def test_old_structures_are_forgotten(monkeypatch):
+    monkeypatch.setattr(sharing, "MAX_STRUCTURES", 2)
+    worlds = [case(n).add(f":scan ex:page ex:{page} .") for n, page in enumerate("aabbccbaa")]
+    assert examined_by(monkeypatch, lambda bundle: 1, worlds)[1:] == (4, 0)
+
+
 def test_the_search_stops_if_no_two_cases_are_alike(monkeypatch):
     monkeypatch.setattr(sharing, "SIGHTINGS", 2)
     monkeypatch.setattr(sharing, "MAX_STRUCTURES", 2)
@@ -202,6 +259,10 @@ BEYOND_THE_STRUCTURE = {
     "a fact": lambda bundle: "CEA" in str(bundle.envelopes[0].body.semantic_payload),
     "a sentence": lambda bundle: f"in {bundle.main.context_id}",
     "a length of time": _span,
+    "a later time": lambda bundle: (
+        min(map(microseconds, bundle.main.prov.usual_times.values())) + 1
+    ),
+    "a finding": lambda bundle: Finding("code", "message"),
 }
 
 

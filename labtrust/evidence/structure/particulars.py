@@ -85,7 +85,7 @@ class Particulars:
         objects = [self._collect(workflow, nodes) for workflow in bundle.workflows]
         self.kept.update(filter(is_named, nodes))
         self.nodes = sorted(nodes | self.kept)
-        if not nodes or self.nodes[0][0] != "<" or self.nodes[-1][0] != "<":
+        if not self.nodes or self.nodes[0][0] != "<" or self.nodes[-1][0] != "<":
             raise NotSharedError  # a text or a blank node, where a name should be
         self.number_of = dict(zip(self.nodes, count()))
         moments = [(time - EPOCH) // MICROSECOND for time in self._instants.values()]

@@ -37,7 +37,7 @@ class SharedWork:
         """`ids` are all those by which the spec or policy names a node."""
         self._ids, self._named = ids, naming(ids)
         self._met: dict[Hashable, int | _Results] = {}
-        self.fitted = self._unfitted = 0
+        self._fitted = self._unfitted = 0
 
     def result(
         self, bundle: Bundle, key: Hashable, work: Callable[[Bundle], Any], faults: tuple[type, ...]
@@ -52,7 +52,7 @@ class SharedWork:
         return work(bundle)
 
     def _fit(self, bundle: Bundle) -> "_Fit | None":
-        if self._unfitted > self.fitted + MAX_STRUCTURES * SIGHTINGS:
+        if self._unfitted > self._fitted + MAX_STRUCTURES * SIGHTINGS:
             return None  # these bundles are too unlike each other to repay the search
         self._unfitted += 1
         try:
@@ -67,7 +67,7 @@ class SharedWork:
             self._met[particulars.structure] = met
         if isinstance(met, int):
             return None
-        self.fitted, self._unfitted = self.fitted + 1, self._unfitted - 1
+        self._fitted, self._unfitted = self._fitted + 1, self._unfitted - 1
         return _Fit(met, particulars)
 
 
