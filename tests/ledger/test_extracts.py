@@ -78,6 +78,13 @@ def opened(lines):
     return closing(Extract(Path("part.jsonl"), "part.jsonl"))
 
 
+def test_a_case_is_found_among_links_and_a_missing_file_is_named():
+    with opened(extract_of(3)) as extract:
+        assert [entry.position for entry in extract.entries_of("APP-1")] == [2]
+    with pytest.raises(LedgerError, match="no such extract"):
+        Extract(Path("gone.jsonl"), "gone.jsonl")
+
+
 def test_content_that_was_edited_is_not_given_out():
     heading, first, *rest = extract_of(3)
     with opened([heading, first.replace(b"the truth", b"a new one"), *rest]) as extract:

@@ -1,6 +1,8 @@
 import os
 import pickle
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 import pytest
@@ -142,6 +144,27 @@ def test_a_reader_who_may_not_write_is_not_misled_by_a_writer_that_starts(
     assert len(snapshot.contents(snapshot.between(1, 40))) == 40
     assert (snapshot.forked_cases(), snapshot.entries_of("c99")) == ([], [])
     snapshot.close()
+
+
+@only("sqlite")
+@pytest.mark.parametrize(("refusals", "opens"), [(3, True), (1000, False)])
+def test_such_a_reader_waits_a_while_for_a_log_that_is_being_made(
+    project, monkeypatch, refusals, opens
+):
+    project.fill(1)
+    connect, left = sqlite3.connect, iter(range(refusals))
+
+    def refusing(*arguments, **options):
+        if next(left, None) is not None:
+            raise sqlite3.OperationalError("attempt to write a readonly database")
+        return connect(*arguments, **options)
+
+    monkeypatch.setattr(database.os, "access", lambda *_: False)
+    monkeypatch.setattr("labtrust.ledger.snapshot._PAUSE_SECONDS", 0)
+    monkeypatch.setattr(sqlite3, "connect", refusing)
+    outcome = nullcontext() if opens else pytest.raises(LedgerError, match="readonly")
+    with outcome, closing(LedgerSnapshot(project.address)) as snapshot:
+        assert len(snapshot.between(1, 1)) == 1
 
 
 @only("postgresql")
