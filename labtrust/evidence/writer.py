@@ -21,6 +21,7 @@ SORTED_JSON = "deterministic-json"
 ENVELOPE_TYPE = "jh:Envelope"
 CONTEXT = {"jh": terms.JH, "prov": terms.PROV, "xsd": terms.XSD, "@vocab": terms.JH}
 SORTED_MARK = b"# Sorted by subject.\n"
+_RECORD = terms.lt("Record")
 _NEXT = " ;\n\t"
 _TIME_TYPE = f"<{terms.XSD}dateTime>"
 _PLAIN_NAME = re.compile(rf"<{re.escape(terms.JH)}(\w[\w:-]*)>", re.ASCII)
@@ -33,11 +34,14 @@ word = lru_cache(maxsize=1024, typed=True)(literal)
 class GraphWriter:
     """Collects one bundle's PROV statements. Ids are IRIs, or bare names under `jh:`."""
 
-    def __init__(self, context_id: str, *, simulated: bool) -> None:
+    def __init__(self, context_id: str, *, simulated: bool, classes: Iterable[Term] = ()) -> None:
+        """`classes` are those of the record, besides `lt:Record`."""
         self._statements: dict[Term, dict[tuple[Term, Term], None]] = defaultdict(dict)
         self.record = node(context_id)
         """The node that describes this evidence itself."""
-        self._lines = {self.record: _A_RECORD + word_line(terms.SIMULATED, True) * simulated}
+        said = line(terms.TYPE, _RECORD, *classes)
+        said += word_line(terms.FORMAT_VERSION, EVIDENCE_FORMAT)
+        self._lines = {self.record: said + word_line(terms.SIMULATED, True) * simulated}
 
     def add(self, subject: Term, predicate: Term, *values: Term) -> None:
         statements = self._statements[subject]
@@ -166,9 +170,6 @@ def _short(term: Term) -> str:
     """pyoxigraph is slow to start on a graph, so it gets only each new term that is not plain."""
     plain = _PLAIN_NAME.fullmatch(term)
     return f"jh:{plain[1]}" if plain else _through_pyoxigraph(term)[1]
-
-
-_A_RECORD = line(terms.TYPE, terms.lt("Record")) + word_line(terms.FORMAT_VERSION, EVIDENCE_FORMAT)
 
 
 def hashed_envelope(body: Body, turtle: bytes) -> dict[str, Any]:
