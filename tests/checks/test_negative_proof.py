@@ -338,13 +338,6 @@ BREAKS = {
         lambda w: second_try('lt:verdict "rejected"')(w).set("semantic_payload.0.artifact", "no"),
     ),
     "an override": ("excluded_type", second_try('lt:verdict "overridden"')),
-    "a draft that a reviewer only opened": (
-        "excluded_type",
-        lambda w: second_try('lt:verdict "rejected"')(w).add(
-            ":d3 prov:wasAssociatedWith :model ; prov:used :face . :other prov:wasGeneratedBy :d3 ."
-            ':other :artifactType "image" . :look prov:used :other .'
-        ),
-    ),
     "a misspelt relation in another workflow": (
         "lineage_incomplete",
         lambda w: w.add(":scan prov:wasDerivedfrom :x .", "equity"),
@@ -481,3 +474,8 @@ def test_a_field_that_neither_policy_nor_any_data_has_may_be_misspelt(name, is_n
     world = World().add(':census <urn:labtrust:field> "shoe" .', "equity")
     notes = audit_worlds([world], {CHECK: {"exclude_fields": name}}).notes
     assert any("check the spelling" in note for note in notes) is is_noted
+
+
+def test_a_copy_within_a_bundle_names_its_original_and_its_path():
+    message = run_check(CHECK, World().swap("#scan", "#census")).message
+    assert "the content hash of census, and reaches the decision by scan -> read" in message

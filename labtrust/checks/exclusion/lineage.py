@@ -33,7 +33,7 @@ class Lineage:
         self.towards_decision = dict(_walk(decisions, self.inputs.get))
         """Each node that was reached, with the next on a shortest path to a decision."""
         self._starts = decisions
-        # A draft that a reviewer only opened is behind no decision, and must still be judged.
+        # A draft that was stored and loaded again is behind no decision, and must still be judged.
         if left_out := set(drafts).difference(self.towards_decision):
             self._starts = [*decisions, *sorted(left_out)]
             self.towards_decision = dict(_walk(self._starts, self.inputs.get))
@@ -87,8 +87,7 @@ class Lineage:
 
     def as_used(self, entity: Term) -> Collection[Term]:
         """The nodes that list the fields which went on: its selections, or the entity itself."""
-        uses = self._uses.get(entity)
-        return uses if uses and entity not in uses else (entity,)
+        return self._uses.get(entity) or (entity,)
 
     def taken(self, user: Term, entity: Term) -> Term | None:
         """The node that lists what `user` took of an input: a selection, or the entity itself.

@@ -123,3 +123,12 @@ def test_a_finding_is_in_the_case_that_decided_and_names_the_last_maker(stages, 
 def test_only_the_first_copy_on_the_way_to_a_decision_is_a_finding():
     stages = made(), by_a_step(SCALED), turned_into(SCALED, as_source())
     assert [it.subject for it in findings(*stages)] == ["ent-cached"]
+
+
+def test_a_draft_that_is_loaded_again_is_judged_however_little_it_says():
+    def drafted(recorder):
+        with recorder.decision("draft", recorder.source("form", FORM)) as step:
+            step.output({"band": "A"})
+
+    found = findings(drafted, as_source({"band": "A"}), folders="aa")
+    assert [(it.code, it.subject) for it in found] == [("excluded_field", "ent-form")]
