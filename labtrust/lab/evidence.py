@@ -40,11 +40,11 @@ class WorkflowEvidence(NamedTuple):
 class _Writer:
     """One workflow's graph, with the registry that goes in its envelope."""
 
-    def __init__(self, shift: Shift, workflow: str, log_head: str) -> None:
+    def __init__(self, shift: Shift, workflow: str, log_head: str, *classes: terms.Term) -> None:
         self.place = shift.place
         identity = digest(f"{self.place.setup.model_dump_json()} {workflow} {log_head}".encode())
         self.context_id = f"ctx-{UUID(identity[:32], version=4)}"
-        self.graph = GraphWriter(self.context_id, simulated=True)
+        self.graph = GraphWriter(self.context_id, simulated=True, classes=classes)
         # Each episode has days of its own, counting back, so no two reviews overlap by accident.
         days = self.place.closes_s // _DAY_S + 1
         self._opened = _LATEST_SHIFT - timedelta(days=days * (shift.episode + 1))
@@ -143,7 +143,7 @@ def _statement(
 def patient_workflow(
     shift: Shift, history: ShiftHistory, log_head: str, log_length: int
 ) -> WorkflowEvidence:
-    writer = _Writer(shift, "patients", log_head)
+    writer = _Writer(shift, "patients", log_head, lt("Shift"))
     _describe_laboratory(writer, log_head, log_length)
     specimens = shift.place.lab.state.specimens
     payload = []
@@ -212,7 +212,6 @@ def _overwrite(envelope: dict[str, Any], history: ShiftHistory) -> None:
 def _describe_laboratory(writer: _Writer, log_head: str, log_length: int) -> None:
     """What an auditor needs in order to check the log: its end, the roster and the keys."""
     graph, roster = writer.graph, writer.place.lab.state.roster
-    graph.add(graph.record, terms.TYPE, lt("Shift"))
     graph.add(graph.record, lt("logFormat"), literal(LOG_FORMAT))
     graph.add(graph.record, lt("logHead"), literal(log_head))
     graph.add(graph.record, lt("logLength"), literal(log_length))

@@ -6,6 +6,7 @@ import pytest
 
 from labtrust.evidence.bundle import Bundle, BundleFiles, WorkflowFiles
 from labtrust.lab.people.roster import SYSTEM
+from labtrust.rdf.tidy_turtle import read_tidy
 from labtrust.rules.lab.events import Chain
 from labtrust.rules.lab.policy import ENTRY_TOKEN
 from labtrust.sources.episode_log import log_parts
@@ -202,3 +203,7 @@ def test_each_episode_gets_its_own_lines_of_a_log_and_the_last_takes_what_is_lef
     (tmp_path / "log").write_bytes(first + second)
     parts = [part.read(str(tmp_path)) for part in log_parts(tmp_path, "log", 2)]
     assert [(part.data, part.first_line) for part in parts] == [(first, 1), (second, 3)]
+
+
+def test_a_shifts_graphs_take_the_quick_way_through_the_parser():
+    assert all(read_tidy(it.turtle.decode()) for it in episode_of().workflows.values())

@@ -208,7 +208,8 @@ def through_the_airlock(lab):
 
 def through_an_ordinary_door(lab):
     lab.must("runner_0", "OPEN_DOOR", door_id="D_MAIN_INNER")
-    lab.walk("runner_1", "Z_ACCESSIONING")
+    lab.walk("runner_1", "Z_SORTING_LANES")
+    lab.walk("runner_1", "Z_SRA_RECEPTION")
 
 
 def left_open(events):
