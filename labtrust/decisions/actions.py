@@ -6,6 +6,7 @@ which every decision is added stays linear.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import inf
+from operator import itemgetter
 
 from labtrust.decisions.cast import Cast, marked
 from labtrust.decisions.detection import Candidates, Named, with_repeats
@@ -84,7 +85,12 @@ class Actions:
         if steps := self.steps - self.declared:
             steps -= marked(self._graph, ACTS, value=False) | self._only_supporting()
             steps -= {it for it in steps & self._failed if self._failed_to_prepare(it)}
-        return {step for step in steps if not self._cast.only_observes(step)}
+            steps -= self._observing
+        return steps
+
+    @cached_property
+    def _observing(self) -> set[Term]:
+        return {it for it in self.steps - self.declared if self._cast.only_observes(it)}
 
     def _failed_to_prepare(self, step: Term) -> bool:
         """It has no output to show what it was for, so its role must say."""
@@ -115,7 +121,7 @@ class Actions:
         if not self._unmarked:
             return set()
         made = self._graph.inverse(GENERATED_BY)
-        stops = self.declared.union(filter(self._cast.only_observes, self.steps))
+        stops = self.declared | self._observing
 
         def back(node: Term) -> Sequence[Term] | None:
             return self.inputs.get(node) if node in self.downstream and node not in stops else None
@@ -143,7 +149,7 @@ class Actions:
     def first_among(self, counts: Callable[[Term], bool]) -> dict[Term, Term]:
         first: dict[Term, Term] = {}
         made = self._graph.inverse(GENERATED_BY)
-        for action in filter(counts, (it for _, it in self._in_order)):
+        for action in filter(counts, map(itemgetter(1), self._in_order)):
             waiting = [action, *made.get(action, ())]
             while waiting:
                 node = waiting.pop()

@@ -77,7 +77,7 @@ class Reviews:
             done = graph.subjects(terms.ASSOCIATED_WITH, person)
             self.work[person] = [a for a in done if a not in broken and a not in actions.declared]
             self._add(person, self.work[person])
-            for review in sorted(broken.keys() & done):
+            for review in filter(broken.__contains__, done):
                 self._add_broken(person, review)
 
     def decisions_in(self, entities: Sequence[Term]) -> set[Term]:
@@ -115,7 +115,7 @@ class Reviews:
                 lists[rules] = _Openings(self._found, self._actions)
             used = uses.get(activity, ())
             if about := subjects.get(activity):
-                used = [it for it in used if not self._is_context(it, about)]
+                used = [it for it in used if it in later and not self._is_context(it, about)]
             opened[activity] = lists[rules].decisions_in(used)
             self.shown[activity] = self._not_fed_by(activity, opened[activity])
         seen = set().union(*map(self.shown.__getitem__, activities))
@@ -174,12 +174,13 @@ class _Openings:
 
     def decisions_in(self, opened: Sequence[Term]) -> set[Term]:
         """The decisions that these entities are, support or were derived from."""
-        for entity in opened:
+        later = [it for it in opened if it in self._actions.downstream]
+        for entity in later:
             if entity not in self._known:
                 self._known[entity] = self._behind(entity, self._read) or self._behind(
                     entity, set()
                 )
-        return {decision for entity in opened for decision in self._known[entity]}
+        return {decision for entity in later for decision in self._known[entity]}
 
     def _behind(self, entity: Term, read: set[Term]) -> set[Term]:
         inputs, later, found = self._actions.inputs, self._actions.downstream, self._found

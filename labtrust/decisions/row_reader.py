@@ -92,7 +92,7 @@ class _RowReader:
             self._workflow.context_id,
             bool(drafts and entity in drafts.after_a_refusal),
             drafts.waiting_since.get(entity) if drafts else None,
-            tuple(action_row(reading, it) for it in later),
+            tuple(map(partial(action_row, reading), later)),
         )
 
     def _effort(self, decision: Term, person: Term, reviews: list[Term]) -> Effort:

@@ -28,14 +28,14 @@ def unmarked_steps(reading: Reading) -> dict[Term, bool]:
     Each comes with whether it may have acted even if its name does not suggest that.
     """
     graph, looks = reading.workflow.graph, _looks(reading) - reading.actions.all
-    parts = {it for look in looks for it in graph.objects(look, terms.INFORMED_BY)}
-    ruling = {it for it in looks if _gave_a_verdict(graph, it)}
-    with_software = {it for it in looks - ruling if _is_shared(reading, it)}
-    # A person's only look is their review. Work shared with software is, unless another look is.
-    work = looks - ruling if len(looks) > 1 else with_software
-    work -= parts | marked(graph, ACTS, value=False)
-    steps = {it: it in with_software and looks != with_software for it in sorted(work)}
-    return steps | dict.fromkeys(sorted(reading.actions.preparing), True)
+    steps = dict.fromkeys(sorted(reading.actions.preparing), True)
+    if silent := {it for it in looks if not _gave_a_verdict(graph, it)}:
+        with_software = {it for it in silent if _is_shared(reading, it)}
+        # The only look is the review. Work shared with software is one too, unless another look is.
+        work = silent if len(looks) > 1 else with_software
+        for it in sorted(work - _parts(graph, looks) - marked(graph, ACTS, value=False)):
+            steps[it] = it in with_software and looks != with_software
+    return steps
 
 
 def suspects(graph: Graph, roles: Roles, unmarked: Mapping[Term, bool]) -> list[Term]:
@@ -56,6 +56,10 @@ def _looks(reading: Reading) -> set[Term]:
     graph = reading.workflow.graph
     done = (it for person in reading.cast.people for it in graph.subjects(ASSOCIATED_WITH, person))
     return reading.actions.downstream.intersection(done) - reading.found.deciding
+
+
+def _parts(graph: Graph, reviews: set[Term]) -> set[Term]:
+    return {it for review in reviews for it in graph.objects(review, terms.INFORMED_BY)}
 
 
 def _gave_a_verdict(graph: Graph, activity: Term) -> bool:

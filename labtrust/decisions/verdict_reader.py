@@ -22,8 +22,11 @@ class VerdictReader:
         self._workflow, self._graph = reading.workflow, reading.workflow.graph
         self._times, self._actions = reading.times, reading.actions
         self._made = self._graph.inverse(GENERATED_BY)
-        self._refusals = Refusals(reading)
         self._format_1 = Format1Verdicts(reading.workflow, words)
+
+    @cached_property
+    def _refusals(self) -> Refusals:
+        return Refusals(self._reading)
 
     def concluded(self, review: Term) -> int | None:
         """When a review gave its last output, if each output has its own time."""
@@ -62,8 +65,7 @@ class VerdictReader:
         said = [at for it in efforts for at in it.remarked]
         if any(it.kind != "approved" for it in verdicts):
             said += (it.at for it in verdicts if it.at)
-        since = actions.timed(first)[0]
-        if not (said := [at for at in said if at > since]):
+        if not (said := [at for at in said if at > actions.timed(first)[0]]):
             return []
         later = actions.all.intersection(
             actions.reached_from(self._refusals.with_supporting(decision), set())
