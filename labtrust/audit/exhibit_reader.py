@@ -127,8 +127,8 @@ class ExhibitReader:
             )
             for it, counted in zip(case.reviewers, seconds, strict=True)
         ]
-        within, action = options.review_within, row.first_action
-        due = row.made_at + times.microseconds(within) if within and row.made_at else None
+        within, action = options.review_within, case.action
+        due = row.due_from + times.microseconds(within) if within and row.due_from else None
         return Oversight(
             required_seconds=options.min_review_seconds if "time" in options.require else None,
             due=_time(due),
@@ -145,7 +145,8 @@ class ExhibitReader:
         resolve = self._graph.resolve
         kinds: dict[Term, Kind] = dict.fromkeys(self._makers.get(row.entity, ()), "ai")
         verdicts = (verdict for effort in row.efforts for verdict in effort.verdicts)
-        for action in (row.first_action, *(it for v in verdicts for it in v.bypassed_by)):
+        against = (it for verdict in verdicts for it in verdict.bypassed_by)
+        for action in (row.first_action, *row.later_actions, *against):
             if action:
                 kinds[resolve(action.activity)] = "action"
         for effort in row.efforts:

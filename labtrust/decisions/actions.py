@@ -190,14 +190,22 @@ class Actions:
         timed = (pair for pair in self._in_order if pair[1] in loose)
         return LooseActions(timed, graph, self.outputs, self._found, self._times)
 
-    def reached_from(self, starts: Iterable[Term], avoiding: set[Term]) -> Iterator[Term]:
+    @cached_property
+    def toward_actions(self) -> Edges:
+        """Of `outputs`, those that lead to an action, and so not a worklist's many reviews."""
+        first = self.first
+        return {node: [it for it in self.outputs.get(node, ()) if it in first] for node in first}
+
+    def reached_from(
+        self, starts: Iterable[Term], avoiding: set[Term], along: Edges
+    ) -> Iterator[Term]:
         """What came of `starts`, nearest first, short of later decisions and of `avoiding`."""
         found, seen = self._found, set(starts)
         waiting = sorted(seen)
         for node in waiting:
             yield node
             makers = sorted(self.all.intersection(self._graph.objects(node, GENERATED_BY)))
-            for later in () if node in found.deciding else (*self.outputs.get(node, ()), *makers):
+            for later in () if node in found.deciding else (*along.get(node, ()), *makers):
                 if later not in seen and later not in avoiding and later not in found.made_by:
                     seen.add(later)
                     waiting.append(later)

@@ -75,15 +75,15 @@ class Refusals:
         They may also name an approval. Their outputs come with them.
         """
         actions, objects = self._actions, self._graph.objects
-        approvals = {it.entity for it in every if it.kind == "approved"}
+        verdicts = {refusal.entity, *(it.entity for it in every if it.kind == "approved")}
 
         def was_done_before(entity: Term) -> bool:
             makers = actions.all.intersection(objects(entity, GENERATED_BY))
             return any(-inf < actions.timed(it)[0] < refusal.at for it in makers)
 
         for step in actions.all.intersection(actions.outputs.get(refusal.entity, ())):
-            others = actions.downstream.intersection(actions.inputs[step]) - approvals
-            if all(map(was_done_before, others - {refusal.entity})):
+            used = (it for it in actions.inputs[step] if it in actions.downstream)
+            if all(it in verdicts or was_done_before(it) for it in used):
                 yield from (step, *self._made.get(step, ()))
 
     def _may_lift(self, approval: Given, refusal: Given) -> bool:
@@ -112,7 +112,8 @@ class Refusals:
         """The approval that replaced the verdict, and the actions that went around the verdict."""
         actions = self._actions
         bypassing, reached = [], set()
-        for node in actions.reached_from(self.with_supporting(decision), avoiding):
+        along = actions.outputs if approvals else actions.toward_actions
+        for node in actions.reached_from(self.with_supporting(decision), avoiding, along):
             reached.add(node)
             if node in actions.all:
                 bypassing.append(node)
@@ -134,7 +135,9 @@ class Refusals:
         cleared = {it for one in approvals for it in self._graph.objects(one.entity, VERDICT_ON)}
         reviews = {node for one in approvals for node in (one.review, one.entity)}
         starts = [it for it in refused if it not in cleared]
-        reached = set(actions.reached_from(starts, avoiding | cleared | reviews))
+        reached = set(
+            actions.reached_from(starts, avoiding | cleared | reviews, actions.toward_actions)
+        )
         late = (it for it in reached & actions.all if actions.timed(it)[0] >= lifting.at)
         return min(late, default=None)
 

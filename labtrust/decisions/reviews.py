@@ -149,8 +149,10 @@ class Reviews:
 
     def _is_context(self, entity: Term, subjects: set[Term]) -> bool:
         """A worklist, or a decision with its own verdict, takes no time from the subject."""
-        others = self.decisions_in([entity]) - subjects
-        return bool(others) and (self._found.behind(entity) is None or others <= self._ruled_on)
+        shown = self.decisions_in([entity])
+        if shown <= subjects:
+            return False
+        return self._found.behind(entity) is None or shown <= self._ruled_on
 
     @cached_property
     def _ruled_on(self) -> set[Term]:

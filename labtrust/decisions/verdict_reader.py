@@ -67,8 +67,9 @@ class VerdictReader:
             said += (it.at for it in verdicts if it.at)
         if not (said := [at for at in said if at > actions.timed(first)[0]]):
             return []
+        starts = self._refusals.with_supporting(decision)
         later = actions.all.intersection(
-            actions.reached_from(self._refusals.with_supporting(decision), set())
+            actions.reached_from(starts, set(), actions.toward_actions)
         )
         timed = sorted(map(actions.timed, later))
         timed += filter(None, (actions.loose_since(decision, at) for at in said))

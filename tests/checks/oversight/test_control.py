@@ -2,6 +2,7 @@
 
 import cProfile
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
@@ -645,12 +646,31 @@ def running_list(count, verdicts):
     return World().graph("\n".join(lines))
 
 
-@pytest.mark.parametrize("verdicts", [False, True])
-def test_the_work_on_a_running_list_grows_no_faster_than_the_list(verdicts):
+def rejections_from_a_worklist(count):
+    lines = [":model a prov:SoftwareAgent ; :role 'decision' . :physician a prov:Person ."]
+    for n in range(count):
+        lines += [
+            activity(f"d{n}", 0, 1, f":s{n}", ":model") + f":o{n} prov:wasGeneratedBy :d{n} .",
+            activity(f"r{n}", 400 * n + 10, 400 * n + 320, f":o{n}, :list, :s{n}"),
+            f':v{n} prov:wasGeneratedBy :r{n} ; lt:verdict "no" ; lt:verdictOn :o{n} .',
+            step(f"tell{n}", 400 * n + 330, f":v{n}") + f":list prov:hadMember :o{n} .",
+        ]
+    return World().graph("\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    "world",
+    [
+        partial(running_list, verdicts=False),
+        partial(running_list, verdicts=True),
+        rejections_from_a_worklist,
+    ],
+)
+def test_the_work_on_a_list_grows_no_faster_than_the_list(world):
     def calls(count):
-        bundle, profile = running_list(count, verdicts).bundle(), cProfile.Profile()
+        bundle, profile = world(count).bundle(), cProfile.Profile()
         result = profile.runcall(run_check, CHECK, bundle)
         assert (result.outcome, result.examined) == ("pass", count)
         return sum(entry.callcount for entry in profile.getstats())
 
-    assert calls(400) < 4.5 * calls(100)
+    assert calls(320) < 4.5 * calls(80)
