@@ -2,11 +2,13 @@ import shutil
 from pathlib import Path
 
 import pytest
+from jhcontext.crypto import verify_envelope
+from jhcontext.models import Envelope
 
-from labtrust import Recorder
+from labtrust import Facts, Recorder
 from tests.cli.invoke import labtrust
 from tests.ledger.conftest import only
-from tests.ledger.projects import at, day, decide, review
+from tests.ledger.projects import KEY, at, day, decide, review
 
 
 def files(folder):
@@ -59,3 +61,17 @@ def test_each_mistake_has_its_message(project, folders):
     assert "no such ledger" in refusal("erase", "typo.db", "APP-0", "--reason", "asked")
     labtrust("ledger", "erase", "evidence.db", "APP-0", "--reason", "asked")
     assert "was erased" in refusal("extract", "evidence.db", "APP-0", "--out", "x")
+
+
+@only("sqlite")
+def test_the_sdk_verifies_an_extracted_case(project, monkeypatch, tmp_path):
+    monkeypatch.setenv("JHCONTEXT_KEYSTORE_DIR", str(tmp_path))
+    Path(f"{KEY.did.replace(':', '_')}.pub").write_bytes(KEY.public)
+    recorder = Recorder(project.ledger, context_id="APP-1", scope="credit", risk_level="high")
+    with recorder, recorder.step("score") as step:
+        # The file and the hash come from two encoders, which spell these differently.
+        step.output(Facts(risk_score=[1e-7, 1e-5, 1e22, -0.0, 2**70], note="é \u2028\x7f\0"))
+    assert labtrust("ledger", "extract", project.address, "APP-1", "--out", "case").exit_code == 0
+    assert verify_envelope(Envelope.model_validate_json(Path("case/envelope.json").read_text()))
+    project.spec({"integrity": None})
+    assert project.audit().overall_passed
