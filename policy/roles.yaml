@@ -37,12 +37,14 @@ copies_of_ai_output:
 never_sources:
   - model_version
   - config
-# A step that is not marked as an action, or as none, is read by the first of these words in its name.
-effect_words: [send, sends, sending, sent, sender, resend, email, mail, mailer, sms, fax, notify,
-  notifier, notification, inform, tell, dispatch, deliver, delivery, transmit, publish, issue, release,
-  pay, payment, payout, disburse, disbursement, transfer, wire, refund, charge, order, place, execute,
-  book, cancel, grant, revoke, block, suspend, freeze, close, delete, prescribe, administer, discharge]
+# An unmarked step is read by its name. The first word of the next two lists says what it does.
+effect_words: [send, sends, sending, sent, sender, resend, mailer, notify, notifier, inform, tell,
+  dispatch, deliver, transmit, publish, issue, pay, payout, disburse, transfer, wire, refund, charge,
+  place, execute, book, cancel, grant, revoke, suspend, freeze, close, delete, prescribe, administer]
 preparing_words: [render, rendering, renderer, prepare, draft, redraft, compose, build, assemble,
   format, display, preview, summarise, summarize, explain, translate, highlight, annotate, redact,
   enrich, extract, critique, validate, check, get, lookup, fetch, load, search, retrieve, query,
-  review, oversight, view, read, open, access, inspect, examine]
+  history, review, oversight, view, read, open, access, inspect, examine]
+# With neither, these name something that the step may have either written or sent.
+outgoing_words: [letter, notice, notification, message, email, mail, sms, fax, reply, offer, order,
+  payment, disbursement, delivery, release, discharge, prescription]

@@ -7,6 +7,7 @@ the letter. Only their names and their times can tell them apart.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from math import inf
+from typing import get_args
 
 from labtrust.decisions.cast import marked
 from labtrust.decisions.reading import Reading
@@ -18,6 +19,8 @@ from labtrust.rdf.graph import Graph
 from labtrust.rdf.terms import ASSOCIATED_WITH, ENDED_AT, GENERATED_BY, STARTED_AT, Term
 from labtrust.rules.oversight import Purpose, Roles
 
+_PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
+"""In order of precedence, where a step's names disagree."""
 _ONE_RUN = 3600 * 10**6
 """A decision that comes more than an hour later is a new one, such as an appeal."""
 
@@ -41,14 +44,14 @@ def unmarked_steps(reading: Reading) -> dict[Term, bool]:
 def suspects(graph: Graph, roles: Roles, unmarked: Mapping[Term, bool]) -> list[Term]:
     """Those of `unmarked_steps` that their names do not clear."""
     said = {step: _purpose(graph, roles, step) for step in unmarked}
-    return [it for it in unmarked if said[it] == "effect" or (said[it] is None and unmarked[it])]
+    return [it for it in unmarked if said[it] != "preparing" and (said[it] or unmarked[it])]
 
 
 def _purpose(graph: Graph, roles: Roles, step: Term) -> Purpose | None:
     """What the step's id, label and role suggest."""
     names = (step, *graph.objects(step, terms.LABEL), *graph.objects(step, terms.ROLE))
     said = {roles.purpose_of(terms.name_of(name)) for name in names}
-    return "effect" if "effect" in said else "preparing" if "preparing" in said else None
+    return next((it for it in _PURPOSES if it in said), None)
 
 
 def _looks(reading: Reading) -> set[Term]:
@@ -79,9 +82,12 @@ class UnmarkedSteps:
         self._purpose = partial(_purpose, self._graph, reading.roles)
 
     def may_have_acted(self, step: Term) -> bool:
-        """For one of the `suspects`. If its name says nothing, its times may."""
-        is_plain = step in self._actions.preparing and self._purpose(step) is None
-        return not is_plain or self._was_not_waited_for(step)
+        """For one of the `suspects`. If its name leaves that open, the case may tell."""
+        purpose = self._purpose(step)
+        if purpose == "effect" or step not in self._actions.preparing:
+            return True
+        # A letter that a marked action goes on to send was only written here.
+        return (purpose == "outgoing" and step not in self._sent) or self._was_not_waited_for(step)
 
     def awaits_review(self, row: DecisionRow) -> bool:
         """Whether all that was done with a decision may yet prove to have prepared its review."""
@@ -94,6 +100,10 @@ class UnmarkedSteps:
         return step and self._graph.short(step)
 
     @cached_property
+    def _sent(self) -> dict[Term, Term]:
+        return self._actions.first_among(self._actions.declared.__contains__)
+
+    @cached_property
     def _acted_on(self) -> dict[Term, Term]:
         declared = self._actions.declared
         return self._actions.first_among(
@@ -102,7 +112,7 @@ class UnmarkedSteps:
 
     @cached_property
     def _unexplained(self) -> dict[Term, Term]:
-        return self._actions.first_among(lambda it: self._purpose(it) is None)
+        return self._actions.first_among(lambda it: self._purpose(it) != "preparing")
 
     def _was_not_waited_for(self, step: Term) -> bool:
         """Whether the verdict was given without its output, or only a later decision needed it."""

@@ -8,7 +8,7 @@ from labtrust.rules.evidence import folded, words
 
 VerdictKind = Literal["approved", "rejected", "overridden"]
 REFUSALS: tuple[VerdictKind, ...] = ("rejected", "overridden")
-Purpose = Literal["effect", "preparing"]
+Purpose = Literal["effect", "preparing", "outgoing"]
 
 
 class Roles(Model):
@@ -25,11 +25,17 @@ class Roles(Model):
     effect_words: Many[str]
     preparing_words: Many[str]
     """Words in a step's name that suggest an effect, and those that suggest none."""
+    outgoing_words: Many[str]
+    """Words for something that a step may have either written or sent."""
 
     @cached_property
     def _purposes(self) -> dict[str, Purpose]:
         purposes: dict[str, Purpose] = dict.fromkeys(map(folded, self.preparing_words), "preparing")
         return purposes | dict.fromkeys(map(folded, self.effect_words), "effect")
+
+    @cached_property
+    def _outgoing(self) -> frozenset[str]:
+        return frozenset(map(folded, self.outgoing_words))
 
     def purpose_of(self, name: str) -> Purpose | None:
         """What a step's name suggests: `draft_email` prepares, and `send_draft` has an effect."""
@@ -37,9 +43,11 @@ class Roles(Model):
         purposes = [self._purposes[word] for word in said if word in self._purposes]
         if "effect" in purposes and "and" in said:
             return "effect"
-        purpose = purposes[0] if purposes else None
-        # Neither `send_for_review` nor `refund_review` says that anything left the house.
-        return None if purpose == "effect" and said[-1] in ("review", "reviewer") else purpose
+        is_outgoing = not self._outgoing.isdisjoint(said)
+        purpose = purposes[0] if purposes else "outgoing" if is_outgoing else None
+        # `send_for_review` and `refund_review` suggest no effect.
+        is_for_review = said[-1:] in (["review"], ["reviewer"])
+        return None if is_for_review and purpose != "preparing" else purpose
 
 
 class Verdicts(Model):

@@ -82,7 +82,8 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
             supposition = self._reader.supposition(bundle, recorded, unmarked) if unmarked else None
         summary = OversightSummary(cases, calling, rows != recorded, supposition, whole)
         idle = whole.idle or bool(recorded)
-        return Examination(len(cases), list(dict.fromkeys(findings)), summary, idle=idle)
+        examined = len(cases) + len(whole.borrowings.steps if whole.borrowings else ())
+        return Examination(examined, list(dict.fromkeys(findings)), summary, idle=idle)
 
     def _of_whole_graph(
         self, bundle: Bundle

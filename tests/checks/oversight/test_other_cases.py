@@ -249,7 +249,7 @@ def test_the_record_counts_the_action():
     it.other_case().act(it.review(it.decide()), at=500)
     record = it.audited({})
     assert record.checks[CHECK].message.endswith("; 1 acted on by another case")
-    assert record.notes == []
+    assert (record.checks[CHECK].examined, record.notes) == (2, [])
 
 
 def test_a_review_that_the_action_splits_is_only_a_doubt():

@@ -34,6 +34,22 @@ def a_step_whose_role_is_to_notify(it):
     it.review(it.step(it.decide(), at=10, name="format", role="notifier"))
 
 
+@gives("action_unmarked")
+def a_letter_that_the_reviewer_reads_and_no_action_sends(it):
+    decision = it.decide()
+    it.act(it.review(decision, it.form, it.step(decision, at=10, name="decline_letter")), at=500)
+
+
+@gives()
+def a_letter_that_is_approved_and_then_sent(it):
+    it.act(it.review(it.step(it.decide(), at=10, name="letter")), at=500)
+
+
+@gives("action_unmarked")
+def a_letter_sent_approved_and_then_filed(it):
+    it.act(it.review(it.step(it.decide(), at=10, name="send")), at=500)
+
+
 @gives()
 def a_letter_drafted_for_the_reviewer(it):
     it.act(it.review(it.step(it.decide(), at=10, name="draft_email"), at=DAY), at=2 * DAY)
@@ -225,6 +241,8 @@ def test_the_doubt_names_the_step_and_what_depends_on_it():
         ("render_and_send", "effect"),
         ("draft_email", "preparing"),
         ("render and format", "preparing"),
+        ("email_draft", "preparing"),
+        ("decline_letter", "outgoing"),
         ("Review", "preparing"),
         ("notify_reviewer", None),
         ("act-refund_review-2", None),
