@@ -71,6 +71,10 @@ class LoadedEvidence(LoadedSpec):
     def bundle_names(self, plan: Plan) -> list[str]:
         return [bundle.name for bundle in plan.source()]
 
+    def audited(self, plan: Plan, record: ScenarioRecord) -> None:
+        if self.given.startswith(shipped.BUILTIN):  # where labtrust is installed is no evidence
+            record.folder = f"{shipped.BUILTIN}{shipped.SCENARIOS.name}"
+
 
 @dataclass(frozen=True)
 class LoadedPipeline(LoadedSpec):

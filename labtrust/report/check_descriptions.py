@@ -1,12 +1,13 @@
 """What each check is called and what it says about itself, for a reader who does not program."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labtrust.audit import attestation, attestation_check, gates, verdicts
 from labtrust.audit.record import Record, ScenarioRecord
 from labtrust.checks import registry
 from labtrust.findings import Code
+from labtrust.rules.clauses import PARTS
 
 GATE, MUTANT = "gate_", "mutant_"
 OVERSIGHT, INTEGRITY = "temporal_oversight", "integrity"
@@ -67,13 +68,32 @@ def codes_of(check: str) -> Mapping[str, Code]:
 
 
 def plain(text: str) -> str:
-    """Text that was written for the manual, without its marks for code."""
-    return text.replace("`", "")
+    """Text that was written for the manual, with quotes for its marks of code."""
+    return text.replace("`", '"')
 
 
 def is_bare(scenario: ScenarioRecord) -> bool:
     """Whether its evidence is tables or traces, which come in no envelope."""
     return bool(scenario.packed_whole) and not scenario.metrics.envelope_bytes
+
+
+def parts_not_required(scenario: ScenarioRecord) -> list[str]:
+    result = scenario.checks.get(OVERSIGHT)
+    return list(result.evidence.get("parts_not_required", ())) if result else []
+
+
+def part_title(part: str) -> str:
+    return PARTS[OVERSIGHT].get(part, part)
+
+
+def _of_oversight(record: Record, whole: Description) -> Description:
+    """The check describes itself with all its parts, and a spec may require fewer."""
+    parts = dict.fromkeys(part for it in record.scenarios for part in parts_not_required(it))
+    if not parts:
+        return whole
+    where = "some of this run's specs" if record.scenarios[1:] else "this run's spec"
+    less = f"Under {where} it shows less, since these were not required"
+    return replace(whole, shows=f"{whole.shows} {less}: {', '.join(map(part_title, parts))}.")
 
 
 def _of_integrity(record: Record, enveloped: Description) -> Description:
@@ -87,6 +107,25 @@ def _of_integrity(record: Record, enveloped: Description) -> Description:
     return Description(enveloped.title, shows, cannot_show)
 
 
+_OF_KINDS = {
+    GATE: Description(
+        "Targets",
+        "The metric's mean over the condition's episodes meets a bound fixed in advance.",
+        "How a real laboratory would perform.",
+    ),
+    MUTANT: Description(
+        "Tamper tests",
+        "A check notices this kind of tampering with a copy of the evidence.",
+        "That it would notice any other kind.",
+    ),
+    attestation.PREFIX: Description(
+        "Attestations",
+        "The team's statement is within its dates, and the files that it names are there.",
+        "That the statement is true, or that the person named made it.",
+    ),
+}
+
+
 def descriptions(record: Record) -> dict[str, Description]:
     """For each check that ran and is installed here, and once for each other kind of item."""
     installed = set(registry.names())
@@ -95,24 +134,9 @@ def descriptions(record: Record) -> dict[str, Description]:
         if name in installed:
             check = registry.find(name)
             found[name] = Description(title(name), plain(check.shows), plain(check.cannot_show))
-            if name == INTEGRITY:
-                found[name] = _of_integrity(record, found[name])
-        elif name.startswith(GATE):
-            found[f"{GATE}*"] = Description(
-                "Targets",
-                "The metric's mean over the condition's episodes meets a bound fixed in advance.",
-                "How a real laboratory would perform.",
-            )
-        elif name.startswith(MUTANT):
-            found[f"{MUTANT}*"] = Description(
-                "Tamper tests",
-                "A check notices this kind of tampering with a copy of the evidence.",
-                "That it would notice any other kind.",
-            )
-        elif name.startswith(attestation.PREFIX):
-            found[f"{attestation.PREFIX}*"] = Description(
-                "Attestations",
-                "The team's statement is within its dates, and the files that it names are there.",
-                "That the statement is true, or that the person named made it.",
-            )
+        else:
+            found |= {f"{kind}*": it for kind, it in _OF_KINDS.items() if name.startswith(kind)}
+    for name, in_this_run in {INTEGRITY: _of_integrity, OVERSIGHT: _of_oversight}.items():
+        if name in found:
+            found[name] = in_this_run(record, found[name])
     return found

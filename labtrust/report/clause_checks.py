@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from labtrust.audit.record import FAILING, CheckRecord, ScenarioRecord
-from labtrust.report.check_descriptions import OVERSIGHT, codes_of, title
+from labtrust.report.check_descriptions import OVERSIGHT, codes_of, part_title, title
 from labtrust.report.findings import groups
 from labtrust.report.overview import LEFT_OUT, state_of
 from labtrust.report.sentences import sentence
@@ -11,6 +11,7 @@ from labtrust.rules.clauses import PARTS
 from labtrust.wording import counted
 
 PARTIAL, ABSENT = "partial", "not_applicable"
+NOT_RUN = "Not run."
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def contribution(scenario: ScenarioRecord, name: str) -> Contribution:
     if state == LEFT_OUT:
         return Contribution(state, "Left out of this run.")
     if state == ABSENT:
-        return Contribution(state, "Not run.")
+        return Contribution(state, NOT_RUN)
     result = scenario.checks[check]
     if part == "ledger" and not scenario.ledger and state != "error":
         return Contribution(ABSENT, "The evidence is not in a ledger.")
@@ -80,8 +81,7 @@ def _oversight_doubts(result: CheckRecord, part: str | None) -> list[str]:
     if "parts_required" not in facts:
         return ["the record does not say which parts were required"]
     if part is None and (skipped := facts["parts_not_required"]):
-        words = [PARTS[OVERSIGHT].get(it, it) for it in skipped]
-        doubts.append(f"the spec does not require {' or '.join(words)}")
+        doubts.append(f"the spec does not require {' or '.join(map(part_title, skipped))}")
     if part is None and "approval" in facts["parts_required"] and not facts["decisions_acted_on"]:
         doubts.append("no action was recorded")
     judged, exempt, pending = (facts[f"decisions{it}"] for it in ("", "_exempt", "_pending"))

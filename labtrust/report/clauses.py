@@ -10,6 +10,7 @@ from labtrust.audit.record import FAILING, Record, ScenarioRecord
 from labtrust.report.check_descriptions import INTEGRITY
 from labtrust.report.clause_checks import (
     ABSENT,
+    NOT_RUN,
     PARTIAL,
     Contribution,
     contribution,
@@ -58,6 +59,11 @@ class ClauseRow:
     result: str
     is_unverified: bool
     """Whether a check passed on evidence whose origin is not verified."""
+
+    @property
+    def none_ran(self) -> bool:
+        """Whether checks are mapped to it, and the run has nothing at all to say."""
+        return {line.said for line in self.lines} == {NOT_RUN} and not self.attestations
 
 
 @dataclass(frozen=True)
@@ -172,7 +178,7 @@ class _ClauseReader:
         given, order = self._of(name), (*_WORST_FIRST, ABSENT)
         pairs = list(zip(self._scenarios, given, strict=True))
         if not pairs:
-            return ClauseLine(mapping_title(name), ABSENT, "Not run.", None)
+            return ClauseLine(mapping_title(name), ABSENT, NOT_RUN, None)
         scenario, worst = min(pairs, key=lambda pair: order.index(pair[1].state))
         said, counts = worst.reason, Counter(it.state for it in given)
         if len(pairs) > 1 and worst.state != ABSENT:

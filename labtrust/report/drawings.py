@@ -71,6 +71,9 @@ def timeline(exhibit: Exhibit, faults: Mapping[str, str]) -> TimelineDrawing | N
     ai_ends = [span.end for span in spans if span.kind == "ai"]
     origin = max(ai_ends) if ai_ends else min(span.start for span in spans)
     tracks = [_track(span, origin, exhibit.oversight is not None, faults) for span in spans]
+    for span, track in zip(spans, tracks, strict=True):
+        if any(_is_part_of(span, other) for other in spans):
+            track.title = "Part of a review"
     if exhibit.oversight:
         tracks += _demands(exhibit.oversight, tracks, origin, faults)
     tracks.sort(key=lambda track: (track.start, track.kind == "action"))
@@ -103,7 +106,7 @@ def _track(span: Span, origin: datetime, judged: bool, faults: Mapping[str, str]
 
     start, end = offset(span.start), offset(span.end)
     said, solid = duration(end - start), [(min(start, end), max(start, end))]
-    if span.kind == "action" or (start == end and span.kind != "review"):
+    if span.kind == "action" or (0 <= end - start < 1 and span.kind != "review"):
         said = f"at {_clock(span.start, origin)}"
     if span.is_a_wait:
         said, solid = f"waited {said}", []
@@ -117,6 +120,14 @@ def _track(span: Span, origin: datetime, judged: bool, faults: Mapping[str, str]
     name = " by ".join(filter(None, [span.activity, span.agent]))
     first, last = sorted((start, end))
     return Track(span.kind, _KINDS[span.kind], name, said, first, last, solid, fault)
+
+
+def _is_part_of(span: Span, review: Span) -> bool:
+    """Opening a source is an activity of its own, but it is no second review."""
+    is_inside = review.start <= span.start and span.end <= review.end
+    is_shorter = (span.start, span.end) != (review.start, review.end)
+    is_same_work = span.kind == review.kind == "review" and span.agent == review.agent
+    return is_same_work and is_inside and is_shorter
 
 
 def worst(codes: Iterable[str], faults: Mapping[str, str]) -> str | None:
@@ -149,7 +160,7 @@ def _clock(time: datetime, origin: datetime) -> str:
     return shown.removeprefix(f"{day} ")
 
 
-def oversight_facts(oversight: Oversight) -> dict[str, list[str]]:
+def oversight_facts(oversight: Oversight, faults: Mapping[str, str]) -> dict[str, list[str]]:
     """What was asked of a decision and what happened, under a few headings."""
     seconds, people, hidden = oversight.required_seconds, oversight.reviewers, oversight.cannot_show
     required = "No minimum" if seconds is None else duration(seconds)
@@ -160,6 +171,8 @@ def oversight_facts(oversight: Oversight) -> dict[str, list[str]]:
     counted = [f"{_counted(it, 'times' in hidden)}, by {it.name}" for it in people]
     if oversight.reviewers_left_out:
         counted.append(f"and {oversight.reviewers_left_out:,} more")
+    if counted and "review_late" in faults:
+        counted.append("Too little of it came before the deadline")
     verdicts = [
         f"{(it.kind or 'an unknown word').capitalize()}, by {person.name}{_at(it.at)}"
         for person in people

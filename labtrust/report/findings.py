@@ -138,6 +138,12 @@ def waivers(record: Record) -> list[tuple[ScenarioRecord, WaiverRecord, str]]:
     return listed
 
 
+def waived_count(record: Record) -> int:
+    checks = [check for scenario in record.scenarios for check in scenario.checks.values()]
+    listed = sum(it.waiver is not None for check in checks for it in check.findings)
+    return listed + sum(it.count for c in checks for it in c.unlisted if it.waiver is not None)
+
+
 def waiver_scope(waiver: Waiver) -> str:
     narrowed = {"in": waiver.bundle, "about": waiver.subject}
     limits = [f"{word} {glob}" for word, glob in narrowed.items() if glob]

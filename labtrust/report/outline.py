@@ -7,6 +7,7 @@ from labtrust.audit.record import Record, ScenarioRecord
 from labtrust.findings import Finding
 from labtrust.report import findings, studies
 from labtrust.report.check_descriptions import OVERSIGHT, codes_of
+from labtrust.report.overview import STATES
 
 MAX_IN_FULL, MAX_IN_BRIEF, MAX_CONTROLS = 50, 300, 100
 MAX_DRAWN = 24
@@ -92,4 +93,4 @@ def _remarks(scenario: ScenarioRecord, exhibit: Exhibit) -> list[tuple[str, str,
         if result := scenario.checks.get(remark.check):
             for it in result.findings[remark.position : remark.position + 1]:
                 found.append((remark.check, findings.cover(result, it.outcome, it.waiver), it))
-    return found
+    return sorted(found, key=lambda remark: list(STATES).index(remark[1]))

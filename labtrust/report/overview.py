@@ -22,7 +22,7 @@ STATES = {
     "waived": ("waived", "w", "a live waiver covers every finding"),
     "expected_fail": ("expected fail", "x", "a negative control that fails as it must"),
     ATTESTED: ("attested", "a", "the team states it, and no check tests the statement"),
-    "pass": ("pass", "ok", "the evidence shows it"),
+    "pass": ("pass", "ok", "the evidence meets the check"),
     "not_applicable": ("n/a", "-", "not asked for"),
 }
 

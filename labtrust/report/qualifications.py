@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from labtrust.audit.record import NEW_KEY_NOTE, Record, ScenarioRecord
-from labtrust.report.check_descriptions import INTEGRITY, OVERSIGHT, is_bare
+from labtrust.report.check_descriptions import INTEGRITY, OVERSIGHT, is_bare, parts_not_required
 from labtrust.report.overview import grids, state_of
 from labtrust.sources.location import NEED_ENVELOPES
 from labtrust.wording import counted, some_of
@@ -30,9 +30,9 @@ def not_examined(record: Record, called: Callable[[str], str] = str) -> list[str
     return _by_scenarios(record, said)
 
 
-def oversight(record: Record) -> list[str]:
+def oversight(record: Record, called: Callable[[str], str] = str) -> list[str]:
     """The parts of oversight that were not required, and the exempt decisions by value."""
-    said = [(it, remark) for it in record.scenarios for remark in _not_required(it)]
+    said = [(it, remark) for it in record.scenarios for remark in _not_required(it, called)]
     totals = []
     for grid in grids(record):
         if grid.study:
@@ -112,11 +112,10 @@ def _by_scenarios(record: Record, said: Iterable[tuple[ScenarioRecord, str]]) ->
     ]
 
 
-# These two are worded as the check's own notes, which they replace.
-def _not_required(scenario: ScenarioRecord) -> list[str]:
-    result = scenario.checks.get(OVERSIGHT)
-    parts = result.evidence.get("parts_not_required") if result else None
-    return [f"These parts of oversight were not required: {', '.join(parts)}."] if parts else []
+# These two use the words of the check's own notes, so that `notes` can leave those out.
+def _not_required(scenario: ScenarioRecord, called: Callable[[str], str] = str) -> list[str]:
+    parts = ", ".join(map(called, parts_not_required(scenario)))
+    return [f"These parts of oversight were not required: {parts}."] if parts else []
 
 
 def _exemptions(exempt: Mapping[str, int]) -> list[str]:

@@ -16,10 +16,12 @@ from labtrust.report import (
     sentences,
     studies,
 )
-from labtrust.report.check_descriptions import plain, title
+from labtrust.report.check_descriptions import part_title, plain, title
 from labtrust.report.overview import STATES
 from labtrust.version import __version__
 from labtrust.wording import counted, markdown_text, printable, some_of
+
+_TIME = re.compile(r"(\d{4}-\d\d-\d\d)T([\d:]+)(\.\d+)?\+00:00")
 
 
 def _as_html(value: object) -> object:
@@ -38,7 +40,10 @@ def _markdown_code(value: object) -> Markup:
 
 
 def _readable_times(message: str) -> str:
-    return re.sub(r"(\d{4}-\d\d-\d\d)T([\d:.]+)\+00:00", r"\1 \2 UTC", message)
+    """Fractions of a second are kept only where they tell two times apart."""
+    seconds = [found[:2] for found in _TIME.findall(message)]
+    fraction = r"\3" if len(set(seconds)) < len(seconds) else ""
+    return _TIME.sub(rf"\1 \2{fraction} UTC", message)
 
 
 @cache
@@ -64,6 +69,7 @@ def environment(*, html: bool) -> Environment:
         "studies": studies,
         "drawings": drawings,
         "title": title,
+        "part_title": part_title,
         "STATES": STATES,
         "counted": counted,
         "some_of": some_of,

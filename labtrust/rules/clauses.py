@@ -18,6 +18,7 @@ PARTS = {
         "approval": "a verdict before action",
     },
     "integrity": {"ledger": "the ledger"},
+    "fairness": {"rates": "rates worked out", "ratio": "the minimum ratio"},
 }
 """The parts of checks that a clause can name, and each in words."""
 

@@ -5,7 +5,7 @@ source: >-
 clauses:
   5-301(b), (d):
     topic: Selection rates and impact ratios by sex, by race or ethnicity and by their intersections, with the number unknown
-    checks: [fairness]
+    checks: [fairness.rates]
     partial: true
     shows: rates and ratios were worked out for the groups that the spec names
     limits: The rule sets no pass mark. It asks for the counts and rates of small groups too, which a report may withhold or round.

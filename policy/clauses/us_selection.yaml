@@ -3,7 +3,7 @@ source: Paraphrased from unofficial copies of section 1607.4. The other sections
 clauses:
   1607.4(A)-(B):
     topic: Records that show a selection procedure's impact by race, sex and ethnic group
-    checks: [fairness]
+    checks: [fairness.rates]
     partial: true
     shows: outcomes were recorded and compared for the groups that the spec names
     limits: No check can tell whether those are the required groups.

@@ -54,6 +54,15 @@ def test_every_shipped_mapping_names_a_real_check_and_says_what_a_pass_would_sho
     assert not any("Shows that" in (clause.limits or "") for clause in clauses)
 
 
+def test_a_low_ratio_does_not_fail_a_clause_that_only_asks_for_the_rates():
+    def results(outcome, code):
+        run = record(signed(checks={"fairness": check(outcome, finding(code, outcome=outcome))}))
+        return [row(run, it).result for it in ("5-301(b), (d)", "1607.4(A)-(B)", "1607.4(D)")]
+
+    assert results("fail", "adverse_impact") == ["Partial", "Partial", "Failed"]
+    assert results("unproven", "nothing_examined") == ["Unproven"] * 3
+
+
 def test_the_mappings_that_the_law_does_not_support_are_absent():
     shipped = frameworks(Policy())
     act = shipped["eu_ai_act"].listed

@@ -119,7 +119,8 @@ def test_no_crowd_of_notes_hides_what_oversight_left_out(render):
     checks = {"temporal_oversight": oversight(skipped=["time", "source"], exempt=60)}
     exempt = "60 decisions were exempt from review, because decision is approve."
     page = render(record(scenario(checks=checks, notes=[*map(str, range(300)), exempt])))
-    assert page.says("These parts of oversight were not required: time, source.")
+    parts = "review time, sources opened" if render is html else "time, source"
+    assert page.says(f"These parts of oversight were not required: {parts}.")
     assert page.text.count(exempt) == 1
 
 
@@ -128,6 +129,30 @@ def test_a_period_is_not_claimed_for_bundles_whose_dates_are_unverified(render):
     run = record(scenario(bundles=40, bundles_with_unverified_dates=38), since=NOW - timedelta(1))
     said = "2 in the period from 2027-01-01 09:00:00 UTC, and 38 kept only because"
     assert render(run).says(said)
+
+
+@pytest.mark.parametrize("render", [html, markdown])
+def test_what_a_pass_would_show_leaves_out_the_parts_that_were_not_required(render):
+    def page(*skipped):
+        return render(record(scenario(checks={"temporal_oversight": oversight(skipped=skipped)})))
+
+    assert page("person").says("it shows less, since these were not required: a named reviewer.")
+    assert not page().says("it shows less")
+
+
+def test_the_first_screen_counts_waived_findings():
+    found = check("fail", finding(), finding(waiver=0), finding(waiver=0))
+    run = record(scenario(checks={"temporal_oversight": found}, waivers=[waiver()]))
+    assert html(run).one("header").says("1 used for 2 findings.")
+
+
+def test_fractions_of_a_second_are_shown_only_to_tell_two_times_apart():
+    def shown(second):
+        message = f"at 2027-01-02T09:00:01.25+00:00, before 2027-01-02T09:00:0{second}.5+00:00"
+        return html(record(scenario(checks={"shacl": check("fail", finding(message=message))})))
+
+    assert shown(1).says("at 2027-01-02 09:00:01.25 UTC, before 2027-01-02 09:00:01.5 UTC")
+    assert shown(2).says("at 2027-01-02 09:00:01 UTC, before 2027-01-02 09:00:02 UTC")
 
 
 def test_a_key_that_was_made_during_the_run_is_told_beside_the_verdict():
