@@ -172,7 +172,7 @@ class AuditSession:
         if is_alone and isinstance(spec, LoadedStudy) and spec.path not in self._simulated:
             self._simulated.add(spec.path)
             self._announce()
-            spec.produce_some(scenarios, self.directory, self.key)
+            spec.produce_some(scenarios, self.directory, self.key, self.settings.jobs)
 
     def bundles(self, spec: LoadedSpec, index: int) -> list[StoredBundle]:
         """One plan's bundles, produced now if they do not exist yet."""

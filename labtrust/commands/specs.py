@@ -135,14 +135,16 @@ class LoadedStudy(LoadedSpec):
         folder, jobs, cluster = run / self.study.stem, settings.jobs, settings.cluster
         run_study(self.study, folder, jobs, cluster, key=key, watch=with_progress)
 
-    def produce_some(self, scenarios: Collection[str], run: Path, key: Signer) -> None:
+    def produce_some(
+        self, scenarios: Collection[str], run: Path, key: Signer, jobs: int | None
+    ) -> None:
         """Simulate these conditions in one pool. `produce` reports any that fails."""
         from labtrust.study.runner import run_conditions
 
         pairs = zip(self.study.conditions, self.plans(run), strict=True)
         chosen = [condition for condition, plan in pairs if plan.scenario in scenarios]
         with suppress(InputError, OSError):
-            run_conditions(self.study, chosen, run / self.study.stem, key)
+            run_conditions(self.study, chosen, run / self.study.stem, key, jobs)
 
     def finish(self, run: Path) -> None:
         from labtrust.study.runner import finish_study

@@ -1,5 +1,6 @@
 """`validate`: from whatever the user names to a record."""
 
+import gc
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -50,6 +51,9 @@ def validate(
 
     A failed check is an outcome in the record. Input that cannot be used raises InputError.
     """
+    thresholds = gc.get_threshold()
+    # Most objects are modules and results that live to the end, so collecting them often is waste.
+    gc.set_threshold(200_000)
     try:
         registry.load_plugins(map(Path, as_list(plugin)))
         start, end = as_period(since, until)
@@ -72,6 +76,8 @@ def validate(
         raise InputError.of(error) from error
     except MemoryError:
         raise InputError(OUT_OF_MEMORY) from None
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def as_list(given: AnyPath | Iterable[AnyPath] | None) -> list[str]:

@@ -73,7 +73,7 @@ def timeline(exhibit: Exhibit, faults: Mapping[str, str]) -> TimelineDrawing | N
     tracks = [_track(span, origin, exhibit.oversight is not None, faults) for span in spans]
     for span, track in zip(spans, tracks, strict=True):
         if any(_is_part_of(span, other) for other in spans):
-            track.title = "Part of a review"
+            track.title, track.name = "Part of a review", span.activity
     if exhibit.oversight:
         tracks += _demands(exhibit.oversight, tracks, origin, faults)
     tracks.sort(key=lambda track: (track.start, track.kind == "action"))

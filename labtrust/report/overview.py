@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Literal
 
 from labtrust.audit.record import NEW_KEY_NOTE, Record, ScenarioRecord
@@ -115,7 +116,15 @@ class Grid:
         return sorted(names, key=lambda name: name.startswith("mutant_"))
 
     def name(self, scenario: ScenarioRecord) -> str:
-        return scenario.scenario.removeprefix(f"{self.study}/" if self.study else "")
+        """Without the study's name, or the test's file if all the tests are in one."""
+        if self.study:
+            return scenario.scenario.removeprefix(f"{self.study}/")
+        return scenario.scenario.removeprefix(self._test_file)
+
+    @cached_property
+    def _test_file(self) -> str:
+        files = {it.scenario.partition("::")[0] for it in self.scenarios if it.kind == "test"}
+        return f"{files.pop()}::" if len(files) == 1 else ""
 
     @property
     def axes(self) -> list[str]:
@@ -158,9 +167,11 @@ def grids(record: Record) -> list[Grid]:
 
 
 def title(record: Record) -> str:
-    names = [
-        name
-        for grid in grids(record)
-        for name in ([grid.study] if grid.study else map(grid.name, grid.scenarios))
-    ]
-    return printable(some_of(names, 3), 160) or "nothing"
+    """The names of the studies and scenarios. Those of tests are long, so they are counted."""
+    tests = sum(it.kind == "test" for it in record.scenarios) if record.scenarios[1:] else 0
+    names: list[str] = []
+    for grid in grids(record):
+        named = (it for it in grid.scenarios if not (tests and it.kind == "test"))
+        names += [grid.study] if grid.study else map(grid.name, named)
+    said = [printable(some_of(names, 3), 160), counted(tests, "test") if tests else ""]
+    return " and ".join(filter(None, said)) or "nothing"

@@ -103,13 +103,18 @@ def _named(record: Record, files: Iterable[tuple[ScenarioRecord, Sequence[str]]]
 
 def _by_scenarios(record: Record, said: Iterable[tuple[ScenarioRecord, str]]) -> list[str]:
     """Each remark once, with the scenarios that it is about unless it is about all."""
-    about: dict[str, list[str]] = {}
+    about: dict[str, list[ScenarioRecord]] = {}
     for scenario, remark in said:
-        about.setdefault(remark, []).append(scenario.scenario)
-    return [
-        remark if len(names) == len(record.scenarios) else f"{some_of(names, 3)}: {remark}"
-        for remark, names in about.items()
-    ]
+        about.setdefault(remark, []).append(scenario)
+
+    def where(scenarios: list[ScenarioRecord]) -> str:
+        if len(scenarios) == len(record.scenarios):
+            return ""
+        if scenarios[1:] and all(it.kind == "test" for it in scenarios):
+            return f"{counted(len(scenarios), 'test')}: "
+        return f"{some_of([it.scenario for it in scenarios], 3)}: "
+
+    return [where(scenarios) + remark for remark, scenarios in about.items()]
 
 
 # These two use the words of the check's own notes, so that `notes` can leave those out.

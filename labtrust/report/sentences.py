@@ -74,7 +74,8 @@ def result_text(scenario: ScenarioRecord, check: str) -> str:
 
 
 def expectation(scenario: ScenarioRecord, check: str) -> str:
-    reason = scenario.expected_because.get(check, "the study names it as a negative control")
+    by_test, by_study = "the test expects it to fail", "the study names it as a negative control"
+    reason = scenario.expected_because.get(check, by_test if scenario.kind == "test" else by_study)
     return f"expected, because {reason}"
 
 

@@ -145,8 +145,7 @@ def _numbered_table(grid: Grid) -> list[str]:
         lines += ["", *_levels(grid, [(f"{n:>{digits}}", scenario) for n, scenario in kept])]
     for number, scenario in () if grid.axes else kept:
         said = [None if own_numbers and scenario.label else grid.name(scenario), scenario.label]
-        name = " ".join(filter(None, said))
-        lines += _wrapped(f"{number:>{digits}} {name}")
+        lines.append(printable(f"{number:>{digits}} {' '.join(filter(None, said))}", 300))
     if rest := len(grid.scenarios) - len(kept):
         lines.append(f"... and {rest:,} more in report.html; failed ones are shown first")
     return lines

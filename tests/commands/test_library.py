@@ -1,5 +1,6 @@
 """`labtrust.validate` and `labtrust.verify`, as a program calls them."""
 
+import gc
 from datetime import date
 from pathlib import Path
 
@@ -39,3 +40,10 @@ def test_verify_tells_intact_from_altered():
 def test_unusable_input_raises(arguments, said):
     with pytest.raises(labtrust.InputError, match=said):
         labtrust.validate(**arguments)
+
+
+def test_a_shipped_scenario_does_not_tell_where_labtrust_is_installed():
+    thresholds = gc.get_threshold()
+    record = labtrust.validate("builtin:failing_fairness")
+    assert record.scenarios[0].folder == "builtin:scenarios"
+    assert gc.get_threshold() == thresholds

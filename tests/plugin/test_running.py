@@ -213,6 +213,14 @@ def test_the_shipped_study_passes_with_its_negative_controls(pytester, monkeypat
     assert labtrust("validate", "--scenario", "trust_ablations/cond_0").exit_code == 0
 
 
+def test_jobs_limits_the_processes_that_simulate_a_study(pytester, monkeypatch):
+    given = []
+    monkeypatch.setenv("LABTRUST_REPRO_SMOKE", "1")
+    monkeypatch.setattr("labtrust.study.runner.run_conditions", lambda *it: given.append(it[-1]))
+    pytester.runpytest("--labtrust-spec=trust_ablations.yaml", "--labtrust-jobs=1", "-k", "cond_0")
+    assert given == [1]
+
+
 def test_a_published_study_runs_unchanged_and_fails_for_want_of_expectations(
     pytester, outside_data
 ):

@@ -82,6 +82,20 @@ def study(conditions=16):
     return [condition(number) for number in range(conditions)]
 
 
+def with_tests(count):
+    """A scenario, and tests that audit with fewer checks and expect a failure."""
+    tests = (
+        scenario(
+            f"compliance/test_compliance.py::test_a_lapse_is_caught[fault{n}-review_too_short]",
+            {"integrity": check(), "temporal_oversight": check("expected_fail", finding())},
+            kind="test",
+            not_requested=["shacl"],
+        )
+        for n in range(count)
+    )
+    return record(scenario(checks=dict.fromkeys(STUDY_CHECKS, check())), *tests)
+
+
 def study_record(text="log_granularity"):
     change = {"axis": text, "level": "full", "baseline": "minimal"}
     effects = [

@@ -14,7 +14,15 @@ from labtrust.findings import Measure
 from labtrust.report.html import report_html
 from labtrust.rules.policy import Policy
 from tests.report.pages import Page
-from tests.report.records import check, many_bundles, record, saying, study, study_record
+from tests.report.records import (
+    check,
+    many_bundles,
+    record,
+    saying,
+    study,
+    study_record,
+    with_tests,
+)
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
@@ -89,6 +97,7 @@ def runs(folder):
 
 def test_on_a_wide_screen(tmp_path):
     every = runs(tmp_path) | {"markup": saying(MARKUP), "jenkins": saying("a")}
+    every |= {"few_tests": with_tests(5), "many_tests": with_tests(9)}
     pages = {name: report_html(run, tmp_path, Policy()) for name, run in every.items()}
     # Without its own policy, so that it is the escaping that is tested.
     pages["markup"] = pages["markup"].replace(OWN_POLICY, "")
@@ -99,9 +108,10 @@ def test_on_a_wide_screen(tmp_path):
     assert verdicts == ["PASSED", "FAILED", "FAILED"]
     assert {(page["title"], page["scripts"]) for page in seen.values()} == {("quiet", 0)}
     assert all(page["links"] > 8 and page["dead_links"] == [] for page in seen.values())
-    for page in (seen["study"], seen["large"]):
+    for page in (seen[name] for name in ("study", "large", "few_tests", "many_tests")):
         assert page["header_bottom"] < 720
         assert (page["overflow"], page["cut_off"], page["paper"]) == (0, 0, "rgb(255, 255, 255)")
+        assert page["past_the_edge"] == 0
         assert page["height"] < 12_000
     assert seen["study"]["image_widths"] == [40]
     assert seen["jenkins"]["colours"] >= 3

@@ -22,6 +22,7 @@ from tests.report.records import (
     study,
     study_record,
     waiver,
+    with_tests,
 )
 
 SHORT = [finding(bundle=f"runs/{n}", reviewer="Dr Osei") for n in range(13)]
@@ -138,6 +139,14 @@ def test_what_a_pass_would_show_leaves_out_the_parts_that_were_not_required(rend
 
     assert page("person").says("it shows less, since these were not required: a named reviewer.")
     assert not page().says("it shows less")
+
+
+def test_tests_are_counted_and_are_not_called_a_study():
+    page = html(with_tests(2))
+    assert page.one("h1").text == "triage and 2 tests"
+    assert page.one("header").says("2 tests: In policy, but not asked for: Form of the records.")
+    assert page.one(".controls").says("Expected, because the test expects it to fail. 2 tests: ")
+    assert terminal(with_tests(2)).says("2 test_a_lapse_is_caught[fault0-review_too_short]")
 
 
 def test_the_first_screen_counts_waived_findings():

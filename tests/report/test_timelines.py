@@ -50,7 +50,11 @@ def marked(drawing):
 @pytest.mark.parametrize(
     ("recorded", "said", "red"),
     [
-        ({"review": (45, 85)}, ["Time required5 min", "Time counted40 s", "is 40 s"], {"Review"}),
+        (
+            {"review": (45, 85)},
+            ["Time required5 min", "Time counted40 s", "is 40 s"],
+            {"Review", "Part"},
+        ),
         (
             {"acted": 400},
             [
@@ -70,6 +74,14 @@ def test_a_finding_names_the_reviewer_and_leads_to_what_is_wrong(recorded, said,
     assert drawing.one("h3").says("runs/wrong")
     assert [it for it in said if not drawing.says(it)] == []
     assert marked(drawing) == red
+
+
+def test_a_late_review_says_so_and_an_opened_source_is_no_second_review():
+    case("late", 0, review=(4000, 4400), acted=4500)
+    ((_, drawing),) = followed(audited(options="review_within: PT1H"))
+    assert drawing.says("Too little of it came before the deadline")
+    titles = [row.text.partition(" act-")[0].strip() for row in drawing.one(".timeline").all("th")]
+    assert (titles.count("Review"), titles.count("Part of a review")) == (1, 1)
 
 
 def test_the_time_counted_is_the_share_that_the_check_counted():
