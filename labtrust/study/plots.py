@@ -5,8 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import matplotlib
-
 from labtrust.errors import InputError, unknown
 from labtrust.files import replacing, write_file
 from labtrust.lab.controls import AXES
@@ -54,7 +52,7 @@ def make_plots(folder: Path, out_dir: Path, theme: str = "light", *, pdf: bool =
         write_file(out_dir / layout.TABLES / f"{name}.csv", table.csv())
     paper = pages.paper_table(tables["summary"].select(*PAPER_COLUMNS), said)
     write_file(out_dir / layout.TABLES / "paper_table.md", paper)
-    with matplotlib.rc_context({"text.hinting": "no_hinting"}), warnings.catch_warnings():
+    with warnings.catch_warnings():
         # A label in a script that the font lacks is still right in the SVG.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figures = draw(tables, sheet_for(outcomes, colours))

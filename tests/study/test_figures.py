@@ -125,7 +125,9 @@ def test_a_smoke_run_with_missing_values_says_so_on_each_figure(monkeypatch):
 
 def test_one_condition_with_no_values_is_still_drawn():
     nothing = dict.fromkeys([*HEADLINE_METRICS, "critical_communication_compliance_rate"])
-    texts = texts_by_figure(invented(lambda *_: nothing, ablations={}))
+    folder = invented(lambda *_: nothing, ablations={})
+    texts = texts_by_figure(folder)
+    assert list(plots.make_plots(folder, folder).figures) == list(FIGURES)
     assert "nothing to compare" in texts["effects_forest"]
     assert "No condition has both values" in texts["trust_cost_vs_p95_tat"]
     assert "no value" in texts["critical_compliance_by_condition"]

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import matplotlib
-from matplotlib.font_manager import FontProperties, get_font
-from matplotlib.ft2font import LoadFlags
+from matplotlib.font_manager import get_font
+from matplotlib.ft2font import FT2Font, LoadFlags
 
 Point = tuple[float, float]
 
-POINTS_PER_INCH = 72
+POINTS_PER_INCH, DOTS_PER_INCH = 72, 150
 TITLE, TEXT, SMALL = 12, 9, 8
 """Sizes of text, in points."""
 START, MIDDLE, END = 0, 0.5, 1
@@ -86,20 +86,20 @@ def beside(point: Point, gap: float = 0) -> Point:
 
 
 @cache
-def font(size: int, *, bold: bool) -> FontProperties:
+def font_file(*, bold: bool) -> Path:
     """DejaVu Sans comes with matplotlib, so it is the same on every machine."""
-    return FontProperties(fname=_font_file(bold=bold), size=size)
+    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
+    return Path(matplotlib.get_data_path(), "fonts", "ttf", name)
+
+
+def typeset(words: str, size: int, *, bold: bool) -> FT2Font:
+    """The font, holding these words until the next call. It measures in 64ths of a dot."""
+    face = get_font(font_file(bold=bold))
+    face.set_size(size, DOTS_PER_INCH)
+    face.set_text(words, flags=LoadFlags.NO_HINTING)
+    return face
 
 
 @cache
 def text_width(words: str, size: int = SMALL, *, bold: bool = False) -> float:
-    face = get_font(_font_file(bold=bold))
-    face.set_size(size, 10 * POINTS_PER_INCH)
-    face.set_text(words, flags=LoadFlags.NO_HINTING)
-    return face.get_width_height()[0] / 64 / 10 / POINTS_PER_INCH
-
-
-@cache
-def _font_file(*, bold: bool) -> str:
-    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    return str(Path(matplotlib.get_data_path(), "fonts", "ttf", name))
+    return typeset(words, size, bold=bold).get_width_height()[0] / 64 / DOTS_PER_INCH
