@@ -144,8 +144,10 @@ class Joined(TableSource):
     def known_ids(self) -> Iterable[str]:
         return self._inner.known_ids()
 
-    def ledger_state(self, judged: Sequence[int]) -> tuple[LedgerState, str | None] | None:
-        return self._inner.ledger_state(judged)
+    def ledger_state(
+        self, judged: Sequence[int], flagged: Collection[str] = ()
+    ) -> tuple[LedgerState, str | None] | None:
+        return self._inner.ledger_state(judged, flagged)
 
     def close(self) -> None:
         self._inner.close()
@@ -197,7 +199,9 @@ def _envelopes(files: BundleFiles) -> list[Envelope]:
 
 def _context_ids(files: BundleFiles, envelopes: Sequence[Envelope]) -> set[str]:
     """From the envelopes, if there are any, since that spares parsing the graph twice."""
-    ids = [e.body.context_id for e in envelopes] or [files.parse().main.context_id or files.name]
+    ids = [envelope.body.context_id for envelope in envelopes] or [files.parse().main.context_id]
+    if not (envelopes or any(ids)):
+        ids = [files.name, files.name.rpartition("/")[2]]
     return set(filter(None, ids))
 
 

@@ -3,6 +3,7 @@
 This is a short cut for plain cases. It must give what `decision_rows` reads from the case's graph.
 """
 
+from collections.abc import Sequence
 from datetime import tzinfo
 from functools import lru_cache
 
@@ -35,7 +36,7 @@ def direct_rows(case: TableCase, timezone: tzinfo | None) -> list[DecisionRow] |
         acted_at = _time(case.acted_at, timezone)
         action = None if acted_at is None else Action(_short(ACTION), acted_at)
         reviews = case.reviews or ()
-        efforts = [_effort(case, number, action, timezone) for number in range(len(reviews))]
+        efforts = [_effort(case, reviews, at, action, timezone) for at in range(len(reviews))]
     except _NeedsGraphError:
         return None
     if len(efforts) > 1:
@@ -64,8 +65,13 @@ def _time(cell: str | None, timezone: tzinfo | None) -> int | None:
     raise _NeedsGraphError
 
 
-def _effort(case: TableCase, at: int, action: Action | None, timezone: tzinfo | None) -> Effort:
-    reviews: tuple[ReviewRow, ...] = case.reviews or ()
+def _effort(
+    case: TableCase,
+    reviews: Sequence[ReviewRow],
+    at: int,
+    action: Action | None,
+    timezone: tzinfo | None,
+) -> Effort:
     review = reviews[at]
     start, end = _time(review.start, timezone), _time(review.end, timezone)
     if review.reviewer is None or end is None or (start is not None and start > end):

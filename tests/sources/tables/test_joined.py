@@ -124,17 +124,30 @@ def test_a_review_that_only_the_table_has_puts_a_ledgers_case_in_its_period():
     assert labtrust("ledger", "add", "evidence.db", *Path("evidence").iterdir()).exit_code == 0
     night = Settings(since=START.replace(day=20, hour=0), until=START.replace(day=21, hour=0))
 
-    def audit_with(*rows):
+    def audit_with(*rows, settings=night):
         checks = {"temporal_oversight": {"require": ["person", "time"]}}
         reviews = "\n".join(["decision,reviewer,start,end,verdict", *rows])
-        return joined(checks, {"ledger": "evidence.db"}, reviews, settings=night)
+        return joined(checks, {"ledger": "evidence.db"}, reviews, settings=settings)
 
     late = "case-0,Bo,2025-03-19 23:55,2025-03-20 00:01,approved"
     record = audit_with(late)
     assert (record.bundles, record.bundles_outside_period, codes(record)) == (1, 1, set())
+    long_ago = "case-0,Bo,2020-01-01 10:00,2020-01-01 10:09,approved"
+    assert audit_with(long_ago, settings=Settings(until=START.replace(year=2021))).bundles == 1
     # A review that ended before midnight still took its share of the reviewer's time.
     record = audit_with(late, "case-1,Bo,2025-03-19 23:50,2025-03-19 23:59,approved")
     assert (record.bundles, len(codes(record))) == (1, 1)
+
+
+def test_a_graph_with_no_envelope_joins_by_its_folders_name():
+    assert codes(joined(evidence={"each": "evidence/*", "prov": "prov*.ttl"})) == set()
+
+
+def test_a_review_of_an_unknown_case_is_one_finding_of_each_check():
+    checks = OVERSIGHT | {"reviewer_behaviour": {}}
+    record = joined(checks, reviews=REVIEWS + "case-9,Bo,,,approved,\n")
+    for check in record.checks.values():
+        assert [it.code for it in check.findings].count("review_unmatched") == 1
 
 
 def test_a_review_joins_the_decision_that_the_spec_names():

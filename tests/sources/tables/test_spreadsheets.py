@@ -77,6 +77,11 @@ def test_a_review_may_give_how_long_it_took(review, expected):
     assert codes(one_case(**review)) == expected
 
 
+def test_a_time_that_a_duration_supplies_is_treated_like_a_column():
+    assert codes(one_case(acted_at="10:05", start="10:00:30", seconds="300")) == set()
+    assert codes(one_case("09:00:30", end="09:06", minutes="6")) == set()
+
+
 def test_a_review_that_ends_earlier_on_its_date_is_not_moved_to_the_next():
     keys = {"start": ["day", "from"], "end": ["day", "to"]}
     record = one_case(keys=keys, day="2025-03-03", **{"from": "10:30", "to": "10:20"})
@@ -138,3 +143,16 @@ def test_a_faulty_row_bears_on_the_checks_that_read_its_table(monkeypatch):
 
     assert having("review_unmatched") == {"temporal_oversight", "fairness", "mine"}
     assert having("row_incomplete") == {"fairness", "mine"}
+
+
+def test_a_column_called_name_holds_fields_only_beside_one_of_values():
+    assert codes(audited(inputs="id,name,value\n007,gender,f\n7,a,1\n")) == {"excluded_field"}
+    assert codes(audited(inputs="id,key,income\n007,gender,1\n7,a,1\n")) == set()
+
+
+def test_a_faulty_row_is_named_by_its_id_and_an_unnamed_column_by_its_place():
+    decisions = "id,outcome,\n1,no,a\n1,no,b\n2,,\n,no,\n"
+    record = audited({"shacl": {}}, decisions=decisions, reviews=None)
+    findings = {it.subject: it.message for it in record.checks["shacl"].findings}
+    assert findings["1"].endswith("another value in the column 'column 3'")
+    assert (findings["2"][:5], findings[None][:5]) == ("row 4", "row 5")
