@@ -11,7 +11,7 @@ from labtrust.recorder.content import Handle, as_json
 from labtrust.recorder.intake import Intake
 from labtrust.recorder.journal import SOURCE, Entity, Journal
 from labtrust.recorder.names import RecordingError
-from labtrust.recorder.settings import Profile
+from labtrust.recorder.settings import ServiceProfile
 from labtrust.recorder.snapshots import FactsWatch, Snapshot, Watch
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ Reference = Artifact[Any] | str
 class RecorderState:
     context_id: str
     now: Callable[[], datetime]
-    profile: Profile
+    profile: ServiceProfile
     intake: Intake
     journal: Journal = field(default_factory=Journal)
     watches: dict[Entity, Watch | FactsWatch] = field(default_factory=dict)

@@ -22,7 +22,7 @@ from labtrust.rdf.terms import literal
 from labtrust.recorder.content import content_bytes
 from labtrust.recorder.journal import Entity, Journal
 from labtrust.recorder.names import RecordingError
-from labtrust.recorder.settings import Profile
+from labtrust.recorder.settings import ServiceProfile
 from labtrust.recorder.snapshots import Snapshot
 from labtrust.recorder.tokens import Detacher, Secret
 from labtrust.rules.evidence import folded
@@ -32,7 +32,7 @@ class Intake:
     """Callers hold the journal's lock."""
 
     def __init__(
-        self, context_id: str, profile: Profile, features: Sequence[str], secret: Secret
+        self, context_id: str, profile: ServiceProfile, features: Sequence[str], secret: Secret
     ) -> None:
         self._context_id, self._profile = context_id, profile
         self._features, self._secret = features, secret

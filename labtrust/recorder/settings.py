@@ -44,7 +44,7 @@ def _read_policy(overlay: Path | None) -> Policy:
     return Policy(overlay)
 
 
-class Profile:
+class ServiceProfile:
     """What all of a service's cases share. It is worked out once, and not for each recorder."""
 
     def __init__(
@@ -81,7 +81,7 @@ class Profile:
         return any(self.identifiers.field_in(it) or self.types.is_sensitive(it) for it in names)
 
 
-profile = lru_cache(maxsize=64)(Profile)
+profile = lru_cache(maxsize=64)(ServiceProfile)
 
 
 def _compliance(policy: Policy, risk_level: str, forwarding: Forwarding | None) -> Compliance:
