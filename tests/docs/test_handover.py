@@ -75,7 +75,7 @@ def repeated(sealed, exit_code):
 
 def test_a_waived_run_is_verified_and_repeated_with_only_the_zip(project, hand_over):
     labtrust("validate triage.yaml", 1)
-    [waivers] = [block for block in blocks("ci.md", "yaml") if block.startswith("waivers:")]
+    [waivers] = [block for block in blocks("specs.md", "yaml") if block.startswith("waivers:")]
     (project / "triage.yaml").write_text(SPEC + waivers.replace("2027-06-30", "2999-06-30"))
     labtrust("validate triage.yaml")
     assert "1 remaining" in labtrust("diff v01 v02")
