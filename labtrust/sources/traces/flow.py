@@ -161,7 +161,7 @@ class DataFlow:
         case, gaps = self._case, []
         if case.incomplete and case.incomplete[0].start <= call.end:
             gaps.append("a limit dropped attributes of this call, or of an earlier span")
-        if call.results and call.results - self._known_ids:
+        if call.results and not call.results <= self._known_ids:
             gaps.append("its prompt holds the result of a tool call that is not in the traces")
         return gaps
 

@@ -160,7 +160,7 @@ class CaseGraph:
         # as an action of this one's too.
         if call not in self._actions:
             step = self._activity(name, _label(call), call.start, call.end, _agent(call), False)
-        if call.kind == "model" and step:
+        if step and call.kind == "model":
             self._unexplained.append((step, call))
             entity = self._entity(name, _TEXT, step, frozenset())
         else:

@@ -170,7 +170,7 @@ def _frames(source: _Bounded) -> Iterator[bytes]:
             return
         size = int.from_bytes(prefix, "big")
         message = source.read(size)
-        if len(prefix) < 4 or len(message) < size or not size:
+        if len(message) < size or not size:
             raise InputError(f"not valid OTLP protobuf: message {number} ends early", source.name)
         yield message
 

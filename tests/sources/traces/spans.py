@@ -1,12 +1,18 @@
 """Small OpenInference traces, written as an exporter writes them, and their audit."""
 
 import json
-from itertools import count
+from functools import cache
+from itertools import count, groupby
 from pathlib import Path
 
 from labtrust.audit.engine import Settings, audit
 from labtrust.audit.plan import Plan
+from labtrust.rules.policy import Policy
 from labtrust.sources.location import EvidencePaths
+from labtrust.sources.traces import otlp
+from labtrust.sources.traces.case import TracedCase
+from labtrust.sources.traces.history import CaseHistory
+from labtrust.sources.traces.interpreter import Interpreter
 from labtrust.sources.traces.spec import TraceEvidence
 
 SECOND = 10**9
@@ -59,25 +65,49 @@ class Session:
         }
         return self.span(name, "LLM", shown, **fields)
 
-    def requesting(self, tool, **arguments):
-        """A model call that asks for a tool."""
-        call = "llm.output_messages.0.message.tool_calls.0.tool_call"
-        asked = {f"{call}.function.name": tool, f"{call}.function.arguments": arguments}
-        self.model().spans[-1]["attributes"] += attributes(asked)
+    def having(self, more=(), **fields):
+        """Adds attributes and fields to the last span."""
+        self.spans[-1]["attributes"] += attributes(dict(more))
+        self.spans[-1] |= fields
         return self
 
-    def ask(self, question="Go on?"):
-        self.task = {"metadata": {"langgraph_checkpoint_ns": f"review:{next(_ids)}"}}
+    def nested(self, back=1):
+        """Puts the last span inside an earlier one."""
+        parent, span = self.spans[-1 - back], self.spans[-1]
+        parent["endTimeUnixNano"] = span["endTimeUnixNano"]
+        return self.having(parentSpanId=parent["spanId"])
+
+    def twin(self):
+        """Makes the last span a second instrumentor's, at the time of the one before."""
+        times = {key: self.spans[-2][key] for key in ("startTimeUnixNano", "endTimeUnixNano")}
+        return self.having(scope="second", **times)
+
+    def in_task(self, task):
+        return self.having({"metadata": {"langgraph_checkpoint_ns": task}})
+
+    def requesting(self, *calls, **fields):
+        """A model call that asks for tools. Each is a name, or a name, an id and arguments."""
+        self.model(**fields)
+        for number, call in enumerate(calls):
+            given = (call, None, {}) if isinstance(call, str) else call
+            at = f"llm.output_messages.0.message.tool_calls.{number}.tool_call"
+            keys = f"{at}.function.name", f"{at}.id", f"{at}.function.arguments"
+            self.having(zip(keys, given, strict=True))
+        return self
+
+    def ask(self, question="Go on?", task=None, name="review", kind="CHAIN"):
+        self.task = {"metadata": {"langgraph_checkpoint_ns": task or f"review:{next(_ids)}"}}
+        self.asking = name, kind
         raised = {
             "exception.type": "langgraph.errors.GraphInterrupt",
             "exception.message": question,
         }
         event = {"name": "exception", "attributes": attributes(raised)}
-        return self.span("review", "CHAIN", self.task, events=[event])
+        return self.span(name, kind, self.task, events=[event])
 
     def answer(self, answer=True, after=60, **more):
         self.now += after * SECOND
-        return self.run({"resume": answer, "goto": []}, **more).span("review", "CHAIN", self.task)
+        return self.run({"resume": answer, "goto": []}, **more).span(*self.asking, self.task)
 
     def decided(self, prompt="Decide on CB-40417."):
         return self.run().tool("credit_bureau", CREDIT).model(prompt)
@@ -88,7 +118,25 @@ class Session:
 
 def request(spans):
     resource = {"attributes": attributes({"service.name": "loans"})}
-    return {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": list(spans)}]}]}
+    scopes = [
+        {"scope": {"name": name}, "spans": list(its)}
+        for name, its in groupby(spans, lambda span: span.get("scope", ""))
+    ]
+    return {"resourceSpans": [{"resource": resource, "scopeSpans": scopes}]}
+
+
+@cache
+def _interpreter(spec):
+    return Interpreter(TraceEvidence.model_validate_json(spec), Policy())
+
+
+def history(session, **keys):
+    """The case as it is read, with no audit around it."""
+    reading = _interpreter(json.dumps({"files": "-", "actions": "send_letter"} | keys))
+    spans = otlp._spans(request(session.spans), "traces.jsonl", 1, ())
+    return CaseHistory(
+        TracedCase(spans, reading.conventions), reading.spec, reading.policy.verdicts
+    )
 
 
 def write(*sessions, name="traces.jsonl"):

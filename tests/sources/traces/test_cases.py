@@ -45,11 +45,12 @@ def without(session, unwanted):
 ANSWERS = {
     "pass": [True, "Yes", "approve", {"approved": True}, {"approved": "yes", "note": "no"}, {"action": "accept"},
              {"decisions": [{"type": "approve"}]}, [{"type": "accept"}], '{"approved": true}',
-             {"approved": True, "decision": "DECLINE A-7"}, {"is_approved": True}],
+             {"approved": True, "decision": "DECLINE A-7"}, {"is_approved": True},
+             {"approved": True, "ok": None, "urgent": False}, {"accept": True, "reject": False}],
     "fail acted_against_verdict": [False, "no", {"approved": False}, {"rejected": True}, {"decision": "Reject"}],
     "unproven verdict_unknown": ["", "yes, but not yet", 1, {}, [], {"note": "yes"}, {"approved": None},
                                  {"approved": "later", "action": "ok"}, {"approved": True, "action": "reject"},
-                                 {"decisions": [{"type": "approve"}, {"type": "reject"}]}, {"rejected": False},
+                                 {"decisions": [{"type": "approve"}, {"type": "reject"}]}, {"rejected": False}, [[[[[True]]]]], [True, {}],
                                  {"type": "confirm", "value": False}, {"status": "ok", "result": "rejected"},
                                  {"status": "ok", "is_approved": False}, {"status": "ok", "agree": False}],
 }  # fmt: skip
@@ -288,11 +289,20 @@ FLOWS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("name", FLOWS)
 @pytest.mark.parametrize("types", [TYPES, {}], ids=["typed", "untyped"])
-def test_flow_is_shown_or_only_possible(name, types):
-    expected, session = FLOWS[name]
-    assert exclusion(session, types=types).split()[0] == expected
+def test_flow_is_shown_or_only_possible(types):
+    for name, (_, session) in FLOWS.items():
+        for span in session.spans:
+            span["attributes"] += attributes({"session.id": name})
+    found = (
+        audited(*(it for _, it in FLOWS.values()), types=types).checks["negative_proof"].findings
+    )
+    worst = {
+        name: min([it.outcome for it in found if it.bundle == name], default="pass")
+        for name in FLOWS
+    }
+    assert worst == {name: expected for name, (expected, _) in FLOWS.items()}
+    assert all(it.bundle for it in found)
 
 
 def test_the_arguments_of_earlier_tool_calls_are_part_of_a_prompt():
@@ -368,6 +378,72 @@ def test_a_wholly_wrong_action_is_a_finding_if_another_tool_could_be_meant():
     assert oversight(early, actions=actions) == oversight(late, actions=actions) == wrong
     assert oversight(late, actions=actions, types={"ledger": "tool_result"}) == "pass"
     assert oversight(shown("Go.").tool("get_balance"), actions=actions) == "pass"
+
+
+def test_an_unseen_action_is_a_finding_if_a_case_went_on_with_no_action_at_all():
+    assert oversight(Session().decided()) == "unproven trace_name_unknown"
+    assert oversight(Session().decided().ask().answer(False).ask().answer()).startswith("unproven")
+
+
+@pytest.mark.parametrize(
+    "session",
+    [
+        Session().decided().ask().answer().tool("get_going"),
+        Session().run().requesting("get_going").ask().answer(False),
+    ],
+    ids=["ran after a yes", "was asked about"],
+)
+def test_a_tool_that_needed_a_yes_may_be_the_action_whatever_its_name(session):
+    found = audited(session, Session("A-8").decided().sent(), actions=["send_letter", "pay_out"])
+    assert "get_going may have an effect" in found.checks["temporal_oversight"].message
+
+
+def test_a_tool_that_a_model_was_offered_is_spelt_right():
+    offered = {"llm.tools.0.tool.json_schema": {"name": "send_letters"}}
+    record = audited(
+        Session().decided().having(offered).sent(), actions=["send_letter", "send_letters"]
+    )
+    assert record.overall_passed and not any("no tool is named" in it for it in record.notes)
+
+
+def test_a_reviewer_field_that_no_answer_has_is_a_note():
+    def is_noted(session):
+        return any("no answer has 'by'" in it for it in audited(session, reviewer="by").notes)
+
+    assert is_noted(Session().decided().sent())
+    assert not is_noted(Session().decided().sent({"approved": True, "by": "Ida"}))
+    assert not is_noted(Session().decided().tool("send_letter"))
+
+
+def test_a_slip_in_a_type_leaves_other_checks_alone():
+    record = audited(Session().decided().sent(), types={"credit_bureu": "demographic"})
+    assert [it.outcome for it in record.checks.values()] == ["pass", "unproven", "pass"]
+
+
+def test_a_decision_that_is_not_shown_is_dated_before_all_that_followed_it():
+    write(Session().run().sent())
+    (row,) = next(iter(plan().source())).read().parse().rows
+    assert row.made_at < row.efforts[0].sittings[0].start
+
+
+def test_an_earlier_action_s_result_does_not_make_the_next_action_its_decision_s():
+    first = Session().decided().ask().answer("edit").tool("send_letter", "Receipt R-55012")
+    assert oversight(first.model("After Receipt R-55012").sent()) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("session", "outcome"),
+    [
+        (Session().run().requesting(("send_letter", None, {"result": "grant"})).tool("send_letter"), ["grant"]),
+        (Session().run().model().tool("send_letter", given={"result": "grant"}), ["grant"]),
+        (Session().run().model(reply=[{"result": "grant"}, {"result": "refuse"}]), None),
+        (Session().run().model(reply={"result": "so " * 50}), None),
+    ],
+)  # fmt: skip
+def test_the_outcome_is_one_short_value_of_the_request_the_reply_or_the_action(session, outcome):
+    write(session)
+    (row,) = next(iter(plan(outcome="result").source())).read().parse().rows
+    assert row.facts.get("outcome") == outcome
 
 
 def test_a_tool_that_rightly_never_ran_is_a_note():

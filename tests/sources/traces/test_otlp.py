@@ -46,6 +46,16 @@ SAME = {
     ),
     "upper-case ids": lines(changed(IDS, str.upper)),
     "base64 ids": lines(BASE64),
+    "only the parents' ids in base64": lines(
+        changed(["parentSpanId"], lambda id_: b64encode(bytes.fromhex(id_)).decode())
+    ),
+    "a parent of zeros": lines([{"parentSpanId": "0" * 16} | span for span in SPANS]),
+    "counts as text": lines(
+        [span | {"droppedAttributesCount": "0", "droppedEventsCount": "0"} for span in SPANS]
+    ),
+    "an older key": lines().replace("scopeSpans", "instrumentationLibrarySpans"),
+    "empty lists left out": '{"resourceSpans": [{"schemaUrl": "x"}, {"scopeSpans": [{"scope": {"name": "a"}}, {"spans": []}]}]}\n'
+    + lines(),
     "times as numbers": lines(changed(("startTimeUnixNano", "endTimeUnixNano"), int)),
     "other signals between": '{"resourceLogs": []}\n{}\n' + lines(),
     "Tempo's key": lines().replace("resourceSpans", "batches"),
@@ -79,12 +89,22 @@ def test_typed_values_and_enum_names():
         "n": {"intValue": "7"},
         "b": {"boolValue": False},
         "e": {},
+        "s": {"stringValue": ""},
+        "none": {"arrayValue": {}},
         "l": {"arrayValue": {"values": [{"doubleValue": 1.5}]}},
         "m": {"kvlistValue": {"values": [{"key": "age", "value": {"intValue": 58}}]}},
     }
     more = {"attributes": [{"key": key, "value": it} for key, it in typed.items()]}
     (span,) = read(lines([SPANS[0] | more | {"status": {"code": "STATUS_CODE_ERROR"}}]))
-    assert span.attributes == {"n": 7, "b": False, "e": None, "l": [1.5], "m": {"age": 58}}
+    assert span.attributes == {
+        "n": 7,
+        "b": False,
+        "e": None,
+        "s": "",
+        "none": [],
+        "l": [1.5],
+        "m": {"age": 58},
+    }
     assert span.error
 
 
@@ -97,6 +117,13 @@ REFUSED = {
     "traceId is not 16 bytes": lines(changed(["traceId"], lambda id_: id_[2:])),
     "its times are not nanoseconds": lines(changed(["startTimeUnixNano"], lambda _: 10**30)),
     "a value has the wrong type": lines(changed(["attributes"], lambda _: {"age": "Vestmarkian"})),
+    "t:2: not valid JSON": lines(SPANS[:1]) + json.dumps(request(SPANS), indent=1),
+    "t:1: expected an OTLP export request": '[{"resourceSpans": []}, 7]',
+    "spanId is not 8 bytes": lines(changed(["spanId"], lambda _: "é")),
+    "span 1 is not valid OTLP: its times": lines(changed(["endTimeUnixNano"], lambda _: 0)),
+    "message 8 ends early": FRAMED + bytes(4),
+    "holds no traces": b"\0\0\0\2\x10\1",
+    "it is compressed with zstd": b"\x28\xb5\x2f\xfd12345",
     "gzip file is damaged or ends early": SAME["gzip"][:-20],
     "unpacks to over 500 times its size": gzip.compress(b" " * 2**23),
     "message 7 ends early": FRAMED[:-5],
@@ -111,6 +138,12 @@ def test_a_damaged_file_is_refused_with_its_cause(message):
     with pytest.raises(InputError) as raised:
         read(REFUSED[message])
     assert message in str(raised.value) and "Vestmarkian" not in str(raised.value)
+
+
+def test_a_span_takes_only_the_named_attributes_of_its_resource_and_never_ends_early():
+    (span,) = read(lines([SPANS[0] | {"endTimeUnixNano": "1"}]), inherited=["service.name", "x"])
+    assert (span.attributes["service.name"], span.end) == ("loans", span.start)
+    assert "service.name" not in read(lines())[0].attributes
 
 
 def test_a_request_past_the_limit_is_refused(monkeypatch):
