@@ -81,7 +81,7 @@ class Candidates:
         kinds = {frozenset(self._outcomes.of(entity)) for entity in chosen} - {frozenset()}
         for output in outputs:
             # Beside a named output, one that states the same facts is another item of a batch.
-            if not chosen or (kinds and frozenset(self._outcomes.of(output)) in kinds):
+            if not chosen or frozenset(self._outcomes.of(output)) in kinds:
                 self.made_by.setdefault(output, graph.objects(output, GENERATED_BY))
             elif output not in named:
                 self.supporting[output] = chosen

@@ -102,7 +102,7 @@ class _RowReader:
         for review in reviews:
             if review not in self._broken and (span := self._times.span(review)):
                 concluded = self._verdicts.concluded(review)
-                if concluded is None and review in parts:
+                if concluded is None and review in parts:  # an access ends with its review
                     concluded = self._verdicts.concluded(parts[review])
                 saw, opened = decision in shown[review], self._opened(review, decision)
                 sitting = Sitting(

@@ -1,6 +1,8 @@
 import pytest
 
+from labtrust.decisions.detection import Named
 from labtrust.decisions.reading import read_decisions
+from labtrust.decisions.row_reader import decision_rows
 from labtrust.decisions.times import union
 from labtrust.evidence.bundle import BundleFiles, File, WorkflowFiles
 from labtrust.rules.policy import Policy
@@ -681,6 +683,12 @@ def test_every_association_gives_its_role():
     )
     result = run_check(CHECK, World().add(turtle))
     assert (result.outcome, result.examined) == ("pass", 3)
+
+
+def test_a_row_holds_what_an_override_put_in_the_decisions_place():
+    world = World().swap('"approved"', '"overridden" ; lt:outcome "routine"')
+    (row,) = decision_rows(world.bundle().parse(), Policy(), Named())
+    assert row.efforts[0].verdicts[0].facts == {"outcome": ["routine"]}
 
 
 def test_spans_that_meet_are_joined():

@@ -909,6 +909,39 @@ GAPS = {
         cannot_show("reviews", cannot_show("actions")),
         NOT_YET_DUE,
     ),
+    "a page made at no known time, and read with no verdict": (
+        "",
+        cannot_show(
+            "times",
+            adding(
+                ":job prov:used :advice . :review prov:used :page .",
+                made("page", "job"),
+                to=lambda w: NO_TIMES(undecided(w)),
+            ),
+        ),
+        PERSON,
+    ),
+    "a tool called at no known time before a decision": (
+        "",
+        cannot_show(
+            "times",
+            lambda w: refined(w, ":result").add(":job prov:used :advice ." + made("result", "job")),
+        ),
+    ),
+    "a page read at no known time, beside a verdict with none": (
+        "",
+        cannot_show(
+            "times",
+            adding(
+                step("job", 70),
+                made("page", "job"),
+                second_review(600, 700, "approved", ":page"),
+                ":review prov:used :page .",
+                to=NO_TIMES,
+            ),
+        ),
+        PERSON,
+    ),
     "a step with no output before a review that is not yet due": (
         f"no_reviewer {EARLY}",
         adding(step("render", 70), to=never_reviewed),

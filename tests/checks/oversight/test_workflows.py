@@ -1,10 +1,12 @@
 """Recorded cases with appeals, batches, letters and second opinions."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 
-from labtrust import Facts
+from labtrust import Facts, Recorder
+from labtrust.audit.engine import Settings, audit
 from tests.checks.oversight.lender import (
     APPROVALS_EXEMPT,
     APPROVE,
@@ -17,7 +19,7 @@ from tests.checks.oversight.lender import (
     assert_gets_its_codes,
     during,
 )
-from tests.recorder.cases import audited, decide, new_recorder
+from tests.recorder.cases import KEY, audited, decide, new_recorder, plan_of
 
 gives = Workflows()
 
@@ -489,6 +491,12 @@ def as_of_a_night_between_a_glance_and_a_review_with_no_verdict(it):
     it.review(decision, at=2 * DAY, says="done")
 
 
+@gives(**AS_OF)
+def as_of_a_night_before_a_second_case(it):
+    it.review(it.decide())
+    it.other_case().decide(at=2 * DAY)
+
+
 @gives("nothing_examined", **AS_OF)
 def as_of_a_night_before_any_decision(it):
     it.review(it.decide(at=2 * DAY), at=3 * DAY)
@@ -505,6 +513,34 @@ def test_the_record_says_if_later_work_was_left_out(now, is_said):
     lender.review(lender.decide(), at=2 * DAY, says="rejected")
     notes = lender.audited({"review_within": "P3D"}, now, pinned=True).notes
     assert any("were left out" in note for note in notes) == is_said
+
+
+def test_a_verdict_counts_as_of_a_time_at_which_its_tab_was_still_open():
+    recorder = new_recorder()
+    with recorder.review(decide(recorder), reviewer=FIRST) as review:
+        review.open("labs")
+        recorder.clock.advance(360)
+        review.approve()
+        night = recorder.clock.now() + timedelta(seconds=10)
+        recorder.clock.advance(360)
+    recorder.seal()
+    assert audit(plan_of([CHECK]), Settings(night, pinned=True)).checks[CHECK].passed
+
+
+def test_a_later_part_may_have_been_timed_by_another_clock():
+    recorder = new_recorder()
+    with recorder.review(decide(recorder), reviewer=FIRST) as review:
+        review.open("labs")
+        recorder.clock.advance(360)
+        review.approve()
+    recorder.seal()
+    early = recorder.clock.now() - timedelta(seconds=1)
+    with (
+        Recorder.resume("case", key=KEY, clock=recorder.clock) as later,
+        later.action("send", "decision", start=early),
+    ):
+        pass
+    assert audited([CHECK]) == {}
 
 
 def test_one_recorders_clock_excuses_no_action_just_before_the_verdict():
