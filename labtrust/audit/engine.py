@@ -156,7 +156,8 @@ class _Audit:
         if self._withheld.applies and (self._settings.since or self._settings.until):
             self._inputs.withhold_list()  # it names other periods' cases, and may describe them
         record = self._record(checks, judge)
-        if state := self._source.ledger_state(tally.judged):
+        flagged = {it.bundle for check in checks.values() for it in check.findings if it.bundle}
+        if state := self._source.ledger_state(tally.judged, flagged):
             record.ledger, sha256 = state
             if record.ledger.extract and sha256:
                 record.inputs.append(Input(record.ledger.extract, "evidence", sha256))
