@@ -197,3 +197,28 @@ def test_earlier_decisions_are_judged_with_the_periods_own(earlier, expected):
 def test_a_gap_that_the_period_shows_is_reported_once():
     earlier = late("recorded", group("F", 0, 50))
     assert codes(concluded(MEN, group("F", 50, 150), earlier=earlier)) == {"adverse_impact"}
+
+
+def test_a_judged_gap_is_a_finding_and_no_note():
+    assert concluded(MEN, group("F", 20, 180)).notes == [RULE_OF_THUMB]
+
+
+def test_the_highest_group_is_chosen_by_the_counts_that_are_shown():
+    done = concluded(group("M", 152, 150), group("F", 101, 100), group("X", 1, 1))
+    exact = measure(done, "impact_ratio", sex="F", stage="ai")
+    assert (exact.low, exact.value, exact.high) == (1, 1, 1)
+
+
+def test_copies_count_for_undated_decisions_too():
+    check = Fairness(FairnessOptions(by=[["sex"]], favourable=["yes"]), Context(NOW))
+    (finding,) = check.conclude({"a": FairnessSummary(MEN + WOMEN, {}, 0, 2, {}, 3)}, {}).findings
+    assert finding.message.startswith("6 decisions have no time")
+
+
+def test_rows_are_sorted_into_classes_by_every_column_that_an_option_names():
+    def columns(**options):
+        options = FairnessOptions.model_validate({"by": "sex", "favourable": "yes"} | options)
+        return Fairness(options, Context(NOW)).columns_read()
+
+    assert (columns(), columns(outcome="a", truth="b")) == (["sex", "truth"], ["sex", "a", "b"])
+    assert columns(decision="art-x") is columns(ai_activity="act-x") is None

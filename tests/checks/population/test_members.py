@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from labtrust.checks.base import Context
-from labtrust.checks.population.fairness import _lateness
-from labtrust.checks.population.members import CountedDecision, fact, outcome_in, population
+from labtrust.checks.population.fairness import Fairness, _lateness
+from labtrust.checks.population.fairness_options import FairnessOptions
+from labtrust.checks.population.members import CountedDecision, _about, fact, outcome_in, population
 from labtrust.checks.population.plain_rows import plain_row
 from labtrust.checks.population.reviewer_behaviour import ReviewerBehaviour
 from labtrust.checks.population.reviewer_options import ReviewerOptions
@@ -21,7 +22,7 @@ from labtrust.evidence.bundle import BundleFiles, File, WorkflowFiles
 from labtrust.sources.base import DatedFiles
 from labtrust.sources.tables.bundle import RowFiles
 from labtrust.sources.tables.cases import ReviewRow, TableCase
-from tests.world import NOW
+from tests.world import NOW, World
 
 
 def day(number):
@@ -32,6 +33,7 @@ def at(number):
     return microseconds(day(number))
 
 
+PARIS = ZoneInfo("Europe/Paris")
 PERIOD = Context(NOW, since=day(10), until=day(20))
 
 
@@ -89,6 +91,8 @@ def test_a_users_check_gets_no_name_or_length_that_the_evidence_lacks():
     member = decision(ReviewVerdict(None, None), standing="unnamed", is_only_a_wait=True)
     row = plain_row("b", member, PERIOD)
     assert (row["id"], row["verdict"], row["final_outcome"]) == ("b", "unknown", None)
+    silent = member.row._replace(efforts=[member.row.efforts[0]._replace(verdicts=())])
+    assert plain_row("b", member._replace(row=silent), PERIOD)["reviews"][0]["verdict"] is None
     assert row["reviews"] == [{"reviewer": None, "verdict": "unknown", "at": None, "seconds": None}]
 
 
@@ -105,6 +109,35 @@ def test_a_review_is_told_apart_by_what_was_said_before_it():
     assert [it.repeated for it in seen] == [False] * 4 + [True] * 4
     for effort in ({"standing": "unnamed"}, {"is_only_a_wait": True}):
         assert looks(decision(ReviewVerdict("approved", at(2)), **effort))[0].spans == []
+
+
+def test_a_reviews_kind_of_case_and_truth_do_not_depend_on_spelling():
+    check = ReviewerBehaviour(ReviewerOptions(case_mix=["queue", "absent"]), PERIOD)
+    member = decision(ReviewVerdict("approved", at(2)))._replace(columns={"queue": "Hard"})
+    (effort,) = member.row.efforts
+    look = check._look(member, effort, set())
+    assert (look.kind, look.truth) == (("yes", "hard", None, None), None)
+    assert check._look(member._replace(table_truth="YES"), effort, set()).truth == "yes"
+    fairness = Fairness(FairnessOptions(by=[["queue"]], favourable=["yes"]), PERIOD)
+    assert fairness._profile(member) == (("Hard",), "yes", "approved", None, None)
+    # An override may state more than the outcome.
+    changed = decision(ReviewVerdict("overridden", at(2), {"loan": ["NO"], "why": ["debt"]}))
+    assert fairness._profile(changed).instead == "no"
+
+
+@pytest.mark.parametrize(("sealed", "reviews"), [(15, 1), (25, 0), (6, 0)])
+def test_a_review_counts_in_the_period_in_which_it_was_first_recorded(sealed, reviews):
+    main = World().bundle().main
+    files = DatedFiles("c", main, arrived=[NOW + timedelta(days=sealed)])
+    period = Context(NOW, since=NOW + timedelta(days=10), until=NOW + timedelta(days=20))
+    examined = ReviewerBehaviour(ReviewerOptions(), period).examine(files.parse())
+    assert (examined.examined, examined.idle) == (reviews, True)
+
+
+def test_beside_a_decision_with_the_named_fact_one_without_it_is_left_out():
+    loan = decision().row
+    rows = [loan._replace(facts={"route": ["a"]}), loan]
+    assert (_about("Loan", rows), _about("other", rows)) == ([loan], rows)
 
 
 def window(*arrived, context=PERIOD):
@@ -142,17 +175,17 @@ def test_either_end_makes_a_period():
 
 
 def test_a_bare_date_is_in_the_period_of_its_local_midnight():
-    def member(cell):
+    def member(cell, zone=PARIS):
         reviews = [("a", "2025-03-12"), ("b", "2025-03-14")]
         rows = tuple(
             ReviewRow("r", f"<{p}>", None, end, None, "", "no", None) for p, end in reviews
         )
         case = TableCase("1", "d", "yes", cell, None, None, None, None, rows, {}, {})
-        zone = ZoneInfo("Europe/Paris")
         return population(RowFiles.of(case, zone).parse(zone), PERIOD, Named()).everyone[0]
 
     dated, hour = member("2025-03-10"), 3600 * 10**6
     assert (dated.row.made_at, dated.changed_at()) == (at(10) - hour, at(14) - hour)
+    assert member("2025-03-10", None).row.made_at == at(10)
     assert sorted(map(dated.reviewed_at, dated.row.efforts)) == [at(12) - hour, at(14) - hour]
     assert member("2025-03-10T09:00:00").row.made_at == at(10) + 8 * hour
 
@@ -168,5 +201,6 @@ def test_without_a_graph_each_payload_item_that_states_the_outcome_is_a_decision
     assert outcomes(("a", [other]), ("a", [yes, no]), ("a", [yes, no]), ("b", [other])) == [
         *("yes", "no", None)
     ]
+    assert outcomes(("a", ["some text", yes])) == ["yes"]
     assert outcomes((None, [yes]), (None, [yes])) == ["yes", "yes"]
     assert outcomes(("a", [yes]), outcome=None) == []

@@ -57,6 +57,13 @@ def test_each_doubt_gives_its_counts():
     assert found(concluded(looks(None, 40))) >= {("nobody_disagrees", None)}
 
 
+def test_only_timed_reviews_take_part_in_the_tests_of_times():
+    timed = [it._replace(spans=[(0, 5 * MINUTE)]) for it in looks("ann", 1, 1)]
+    done = concluded(timed, looks("ann", 39, 4))
+    assert done.notes[-1].startswith("39 reviews have no usable length")
+    assert measure(done, "median_seconds").value == 300
+
+
 def test_case_mix_need_be_known_for_only_some_cases():
     queues = looks("ann", 40, 8, kind=("no", "a", None)), looks("bo", 5, kind=("no", None, None))
     assert concluded(*queues, case_mix="queue").findings == []
@@ -125,6 +132,8 @@ def test_the_chance_is_that_of_a_beta_binomial_distribution():
         ([(30, 1000), (30, 1000), (30, 1000), (500, 1000)], set()),
         ([(30, 1000), (30, 1000), (400, 1000), (400, 1000)], {"0", "1"}),
         ([(30, 1000), (400, 1000)], {"0"}),
+        ([(30, 1000), (8, 20), (9, 20)], set()),
+        ([(21, 1000), (21, 1000), (21, 1000), (900, 1000), (900, 1000)], set()),
         ([(30, 1000), (400, 1000), (9, 20)], {"0"}),
         ([(10, 1000), (10, 1000), (400, 1000)], {"0", "1"}),
         ([(0, 30), (12, 1000), *[(150, 1000)] * 3], {"1"}),  # the first must not shield the next
