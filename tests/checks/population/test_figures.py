@@ -222,3 +222,8 @@ def test_rows_are_sorted_into_classes_by_every_column_that_an_option_names():
 
     assert (columns(), columns(outcome="a", truth="b")) == (["sex", "truth"], ["sex", "a", "b"])
     assert columns(decision="art-x") is columns(ai_activity="act-x") is None
+
+
+def test_a_group_that_one_grouping_hides_is_noted():
+    groups = group(("M", "A"), 100, 100), group(("F", "A"), 90, 110), group(("F", "B"), 1)
+    assert any("not named" in note for note in concluded(*groups, by=["sex", "race"]).notes)

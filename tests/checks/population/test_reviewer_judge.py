@@ -132,6 +132,7 @@ def test_the_chance_is_that_of_a_beta_binomial_distribution():
         ([(30, 1000), (30, 1000), (30, 1000), (500, 1000)], set()),
         ([(30, 1000), (30, 1000), (400, 1000), (400, 1000)], {"0", "1"}),
         ([(30, 1000), (400, 1000)], {"0"}),
+        ([(1, 30), (8, 100), (40, 1000), *[(300, 1000)] * 4], {"2"}),
         ([(30, 1000), (8, 20), (9, 20)], set()),
         ([(21, 1000), (21, 1000), (21, 1000), (900, 1000), (900, 1000)], set()),
         ([(30, 1000), (400, 1000), (9, 20)], {"0"}),
@@ -197,5 +198,6 @@ def test_the_fullest_day_may_start_at_any_hour():
     assert times.fullest_day(overlaps_add=False) == (16, 20 * HOUR)
     assert times.fullest_day(overlaps_add=True)[0] == 21
     assert sheet((0, 4), (20, 26), unit=HOUR).fullest_day(overlaps_add=False)[0] == 8
+    assert sheet((0, 10), (5, 30), (28, 32), unit=HOUR).fullest_day(overlaps_add=True)[0] == 30
     times.add([(20 * HOUR, 30 * HOUR)], repeated=True)
     assert times.fullest_day(overlaps_add=True)[0] == 21

@@ -156,3 +156,10 @@ def test_a_faulty_row_is_named_by_its_id_and_an_unnamed_column_by_its_place():
     findings = {it.subject: it.message for it in record.checks["shacl"].findings}
     assert findings["1"].endswith("another value in the column 'column 3'")
     assert (findings["2"][:5], findings[None][:5]) == ("row 4", "row 5")
+
+
+@pytest.mark.parametrize(("other", "refused"), [("400", True), ("400.250", False), ("0.5", False)])
+def test_a_length_with_a_mark_for_thousands_is_not_read_as_a_short_one(other, refused):
+    rows = [f"{id_},Bo,2025-03-04 10:00,{it}" for id_, it in (("7", "1.200"), ("007", other))]
+    record = audited(OVERSIGHT, reviews="\n".join(["decision,reviewer,end,seconds", *rows]))
+    assert ("input_unusable" in codes(record)) == refused
