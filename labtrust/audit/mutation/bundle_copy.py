@@ -29,15 +29,12 @@ class WorkflowCopy:
     def add(self, subject: Term, predicate: Term, value: Term) -> None:
         self._added.append((subject, predicate, value))
 
-    def retract(self, subject: Term, predicate: Term) -> None:
-        """Remove what the graph says of `subject` by `predicate`, in its qualified form too."""
+    def set(self, subject: Term, predicate: Term, value: Term) -> None:
+        """Replace what the graph says of `subject` by `predicate`, in its qualified form too."""
         self._retracted.add((subject, predicate))
         for qualified, (plain, _) in ontology.QUALIFIED.items():
             if predicate in (plain, ontology.QUALIFIED_TIMES.get(qualified)):
                 self._retracted.add((subject, qualified))
-
-    def set(self, subject: Term, predicate: Term, value: Term) -> None:
-        self.retract(subject, predicate)
         self.add(subject, predicate, value)
 
     def tampered(self) -> WorkflowFiles:
@@ -45,7 +42,8 @@ class WorkflowCopy:
         prov = self.original.files.prov
         if self._added or self._retracted:
             prov = [self._graph_file(number, {}) for number in range(len(prov))]
-        return WorkflowFiles(self._envelope_files(self.envelopes), prov)
+        names = (envelope.file for envelope in self.original.envelopes)
+        return WorkflowFiles(_as_files(list(zip(names, self.envelopes, strict=True))), prov)
 
     def signed_again(self, key: SigningKey) -> WorkflowFiles:
         """As a faulty producer would seal it: each graph bound, and each part citing the last."""
@@ -71,10 +69,6 @@ class WorkflowCopy:
             for number in range(len(self.original.files.prov))
         ]
         return WorkflowFiles(_as_files(sealed), prov)
-
-    def _envelope_files(self, envelopes: list[dict[str, Any]]) -> list[File]:
-        names = (envelope.file for envelope in self.original.envelopes)
-        return _as_files(list(zip(names, envelopes, strict=True)))
 
     def _graph_file(self, number: int, renamed: dict[Term, Term]) -> File:
         """One of the graph's files as Turtle, with the additions about the nodes that it has."""

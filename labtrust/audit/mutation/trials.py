@@ -104,12 +104,15 @@ def _edit_whole_files(
         audit(plan, only, _WholeFiles(bundles, plan.root, names, added)).checks[check]
         for added in (b"", b"\n")
     )
+    return _no_pass(check, before) or _judged(replace(MUTANTS[_EDIT], fault=fault), after, None)
+
+
+def _no_pass(check: str, before: CheckRecord, bundle: str | None = None) -> CheckRecord | None:
+    """The result if the unbroken evidence has no pass for a mutant to break."""
     if before.outcome == "waived":
         return _skipped(f"{check} passes only by a waiver, so there is no pass to break")
-    if not before.passed:
-        cause = f"{check} does not pass the unbroken evidence: {before.message}"
-        return _failed("unproven", "nothing_to_break", cause)
-    return _judged(replace(MUTANTS[_EDIT], fault=fault), after, None)
+    cause = f"{check} does not pass the unbroken evidence: {before.message}"
+    return None if before.passed else _failed("unproven", "nothing_to_break", cause, bundle)
 
 
 def _trials(
@@ -150,11 +153,8 @@ class _Trial:
         """The outcome on this bundle, and whether it makes trying another needless."""
         check, again = mutant.check, mutant.signs_again
         before = self._as_found.get(check)
-        if before and before.outcome == "waived":
-            return _skipped(f"{check} passes only by a waiver, so there is no pass to break"), False
-        if before and not before.passed:
-            cause = f"{check} does not pass the unbroken evidence: {before.message}"
-            return _failed("unproven", "nothing_to_break", cause, self._bundle.name), False
+        if before and (result := _no_pass(check, before, self._bundle.name)):
+            return result, False
         required = self._plan.checks.get(check, {}).get("require")
         if mutant.part and required and mutant.part not in required:
             return _skipped(f"the spec does not require `{mutant.part}` of {check}"), True

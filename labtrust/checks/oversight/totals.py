@@ -101,7 +101,7 @@ class Totals:
             notes.append(
                 "Decisions, reviews and actions after the time of `--as-of` were left out."
             )
-        if "approval" in required and self._judged and not self._acted_on + self.acted_elsewhere:
+        if "approval" in required and self._judged and not (self._acted_on or self.acted_elsewhere):
             notes.append("No action on a reviewed decision was recorded, so none was checked.")
         return notes
 
