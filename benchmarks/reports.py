@@ -1,4 +1,4 @@
-"""Reports, the seal, export, verify and diff, on a run of 10,000 bundles."""
+"""Reports, the seal, export, verify and diff. `reports:N` sets the number of bundles."""
 
 import tempfile
 import time
@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks.measure import LABTRUST, Row, measure
+from benchmarks.measure import LABTRUST, PYTEST, PYTHON, Row, measure
 from labtrust import Facts, Recorder, SigningKey
 from labtrust.audit.record import Record
 from labtrust.report.report_files import write_reports
 from labtrust.rules.policy import Policy
 
-BUNDLES = 10_000
+FEW, MANY = 10, 10_000
+LIBRARY = "import labtrust; labtrust.validate('triage.yaml', jobs=1)"
 FIRST_CASE = datetime(2026, 1, 5, 8, tzinfo=UTC)
 SPEC = """\
 scenario: triage
@@ -42,7 +43,12 @@ def record_case(folder: Path, number: int, key: SigningKey, review_seconds: floa
             review.open(labs, **times)
 
 
-def rows(bundles: int = BUNDLES) -> Iterator[Row]:
+def rows(many: int | str = MANY) -> Iterator[Row]:
+    for bundles in (FEW, int(many)):
+        yield from _rows(bundles)
+
+
+def _rows(bundles: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         project, key = Path(scratch), SigningKey.generate()
         (project / "triage.yaml").write_text(SPEC)
@@ -50,8 +56,22 @@ def rows(bundles: int = BUNDLES) -> Iterator[Row]:
         for number in range(bundles):  # every review is too short: the most there is to report
             record_case(project / f"runs/{number:05}", number, key, review_seconds=10)
         secret = {"LABTRUST_SIGNING_KEY": key.to_text()}
-        audit = measure([LABTRUST, "validate", "triage.yaml", "--out", "run"], project, 1, secret)
+        command = [LABTRUST, "validate", "triage.yaml", "--jobs=1", "--out=run"]
+        audit = measure(command, project, 1, secret)
         size = f"{bundles:,} failing bundles"
+
+        pytest = [
+            PYTEST,
+            "--labtrust-spec=triage.yaml",
+            "--labtrust-jobs=1",
+            "--junitxml=junit.xml",
+        ]
+        for way, cost in {
+            "pytest with JUnit XML": measure(pytest, project, 1, secret),
+            "the library": measure([PYTHON, "-c", LIBRARY], project, env=secret),
+        }.items():
+            work, ratio = f"An audit through {way}, {size}", f"{cost.cpu / audit.cpu:.2f}x"
+            yield Row(work, str(cost), f"the command: {audit}", ratio)
 
         for work, arguments in {
             "export": ["export", "run", "--out", "run.zip"],
@@ -63,7 +83,6 @@ def rows(bundles: int = BUNDLES) -> Iterator[Row]:
             share = f"{cost.cpu / audit.cpu:.0%} of it"
             yield Row(f"{work}, {size}", str(cost), f"the whole audit: {audit}", share)
 
-        # Last, since a child's peak memory is never below this process's.
         record, started = Record.read(project / "run"), time.process_time()
         write_reports(record, project / "again", Policy())
         seconds = time.process_time() - started

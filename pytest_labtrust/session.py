@@ -209,9 +209,7 @@ class AuditSession:
     ) -> None:
         """Build the record from the items that ran, and put its verdict in JUnit XML."""
         try:
-            self._record = self._run.conclude_shared(
-                ran, self.settings, problems, self.shipped_notes()
-            )
+            self._record = self._run.gather(ran, self.settings, problems, self.shipped_notes())
         except (InputError, OSError) as error:
             self._error = error
         if self._record:
@@ -227,7 +225,7 @@ class AuditSession:
         try:
             if record:
                 _follow_exit_status(record, session)  # another plugin may just have changed it
-                self._run.write_shared(record, self.settings, self.spec)
+                self._run.write_gathered(record, self.settings, self.spec)
         except (InputError, OSError) as error:
             self._error = error
         finally:

@@ -129,8 +129,8 @@ def validate_policy(
 ) -> None:
     """Check policy, overlays and specs, without running anything."""
     from labtrust.checks import registry
-    from labtrust.commands.validate_policy import vet
+    from labtrust.commands import validate_policy as command
 
     registry.load_plugins(plugin or ())
-    for line in vet(paths or ()):
+    for line in command.validate_policy(paths or ()):
         typer.echo(line)

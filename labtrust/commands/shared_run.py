@@ -47,7 +47,7 @@ class SharedRun(Run):
 
     @cached_property
     def directory(self) -> Path:
-        """pytest found `out` empty as it started. Other plugins may have written there since."""
+        """`out` was empty when pytest started, so what other plugins have put there may stay."""
 
         def create() -> str:
             return str(create_run(self._out, self._project, was_empty=True))
@@ -89,6 +89,7 @@ class SharedRun(Run):
         write_file(self._work / _file_name("added", plan.scenario), added)
 
     def _once(self, name: str, make: Callable[[], str]) -> str:
+        """The text that `make` gave in the first process to ask for this name."""
         self._work.mkdir(mode=0o700, exist_ok=True)
         with self._lock(name):
             if not (self._work / name).exists():
@@ -102,7 +103,7 @@ class SharedRun(Run):
 
         return FileLock(self._work / f"lock-{name}")
 
-    def conclude_shared(
+    def gather(
         self,
         ran: Collection[tuple[str, str]],
         settings: Settings,
@@ -121,7 +122,7 @@ class SharedRun(Run):
         self.conclude(plans, record, settings)
         return record
 
-    def write_shared(
+    def write_gathered(
         self, record: Record, settings: Settings, load: Callable[[str], LoadedSpec]
     ) -> None:
         self.write(self._all_plans, record, settings, map(load, self._announced.studies))

@@ -21,21 +21,21 @@ from labtrust.spec_kinds import spec_kind
 from labtrust.wording import counted
 
 
-def vet(paths: Sequence[str]) -> Iterator[str]:
-    """A line for each thing that is sound. The first mistake is an InputError."""
-    _vet_policy(Policy(), "the shipped policy")
+def validate_policy(paths: Sequence[str]) -> Iterator[str]:
+    """Yield a line for each file that has no mistake, and raise InputError at the first one."""
+    _check_policy(Policy(), "the shipped policy")
     yield f"ok: the shipped policy ({counted(len(section_names()), 'section')})"
     if not paths:
         specs = sorted(shipped.SCENARIOS.glob("*.yaml"))
         for spec in specs:
-            _vet_spec(str(spec))
+            _check_spec(str(spec))
         yield f"ok: the shipped specs ({len(specs)})"
     for given in paths:
         if _is_overlay(Path(given)):
-            _vet_policy(Policy(Path(given)), given)
+            _check_policy(Policy(Path(given)), given)
             yield f"ok: {given} (policy overlay)"
         else:
-            yield f"ok: {given} ({counted(_vet_spec(given), 'item')})"
+            yield f"ok: {given} ({counted(_check_spec(given), 'item')})"
 
 
 def _is_overlay(path: Path) -> bool:
@@ -45,7 +45,7 @@ def _is_overlay(path: Path) -> bool:
     return isinstance(data, dict) and spec_kind(data) is None
 
 
-def _vet_policy(policy: Policy, name: str) -> None:
+def _check_policy(policy: Policy, name: str) -> None:
     _ = policy.roles, policy.artifact_types, policy.identifiers, policy.vocabularies
     policy.section("lab", LabPolicy)
     policy.section("retention", Retention)
@@ -61,11 +61,11 @@ def _vet_policy(policy: Policy, name: str) -> None:
     frameworks(policy)
 
 
-def _vet_spec(given: str) -> int:
+def _check_spec(given: str) -> int:
     plans = load_spec(given).plans(Path())
     inputs = Inputs(plans[0])
     policy = inputs.policy()
-    _vet_policy(policy, plans[0].policy or given)
+    _check_policy(policy, plans[0].policy or given)
     files, errors = inputs.option_files(plans[0].checks)
     context = Context(datetime.now(UTC), policy, files=files)
     for error in (errors or Examiner(plans[0].checks, context, None).unusable).values():

@@ -72,8 +72,7 @@ def plain(text: str) -> str:
     return text.replace("`", '"')
 
 
-def is_bare(scenario: ScenarioRecord) -> bool:
-    """Whether its evidence is tables or traces, which come in no envelope."""
+def is_tables_or_traces(scenario: ScenarioRecord) -> bool:
     return bool(scenario.packed_whole) and not scenario.metrics.envelope_bytes
 
 
@@ -98,7 +97,7 @@ def _of_oversight(record: Record, whole: Description) -> Description:
 
 def _of_integrity(record: Record, enveloped: Description) -> Description:
     """The check describes itself by envelopes. A table or a trace is signed as a whole file."""
-    kinds = {is_bare(it) for it in record.scenarios if INTEGRITY in it.checks}
+    kinds = {is_tables_or_traces(it) for it in record.scenarios if INTEGRITY in it.checks}
     shows = "Each table or file of traces is unchanged since a trusted key signed it."
     cannot_show = "That a file was true or complete when it was signed."
     if False in kinds:

@@ -15,7 +15,7 @@ from labtrust.wording import counted
 
 @dataclass
 class Group:
-    """One check's findings that share a code and the same cover."""
+    """One check's findings that have the same code, state and waiver."""
 
     code: str
     state: str

@@ -17,10 +17,12 @@ MAX_EXAMPLES = 3
 
 @dataclass(frozen=True)
 class Drawn:
+    """A decision that the page draws."""
+
     scenario: ScenarioRecord
     exhibit: Exhibit
     remarks: list[tuple[str, str, Finding]]
-    """Each finding about it, after its check and its state."""
+    """The check, the state and the finding, for each finding about this decision."""
 
     @property
     def faults(self) -> dict[str, str]:

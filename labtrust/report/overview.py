@@ -46,7 +46,7 @@ def tally(states: Iterable[str]) -> dict[str, int]:
     return {state: counts[state] for state in STATES if counts[state]}
 
 
-def tally_text(counts: dict[str, int]) -> str:
+def _tally_text(counts: dict[str, int]) -> str:
     said = {"expected_fail": "failed as expected"}
     return ", ".join(f"{n:,} {said.get(s, STATES[s][0].lower())}" for s, n in counts.items())
 
@@ -64,7 +64,7 @@ def verdict(record: Record) -> Verdict:
     scenarios = record.scenarios
     counts = tally(state_of(s, check) for s in scenarios for check in (*s.checks, *s.left_out))
     counts.pop("not_applicable", None)
-    checks = f"{counted(sum(counts.values()), 'check')}: {tally_text(counts)}"
+    checks = f"{counted(sum(counts.values()), 'check')}: {_tally_text(counts)}"
     if record.problems:
         return Verdict("FAILED", f"the run itself went wrong; {checks if counts else 'none ran'}")
     if not counts:

@@ -4,7 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from labtrust.audit.record import NEW_KEY_NOTE, Record, ScenarioRecord
-from labtrust.report.check_descriptions import INTEGRITY, OVERSIGHT, is_bare, parts_not_required
+from labtrust.report.check_descriptions import (
+    INTEGRITY,
+    OVERSIGHT,
+    is_tables_or_traces,
+    parts_not_required,
+)
 from labtrust.report.overview import grids, state_of
 from labtrust.sources.location import NEED_ENVELOPES
 from labtrust.wording import counted, some_of
@@ -14,13 +19,12 @@ def not_examined(record: Record, called: Callable[[str], str] = str) -> list[str
     """`called` gives the name by which the report knows a check."""
     said = []
     for scenario in record.scenarios:
-        unfit = [it for it in scenario.not_requested if is_bare(scenario) and it in NEED_ENVELOPES]
+        impossible = NEED_ENVELOPES if is_tables_or_traces(scenario) else ()
+        unasked = scenario.not_requested
         for why, names in {
             "Left out of this run": scenario.left_out,
-            "In policy, but not asked for": [
-                it for it in scenario.not_requested if it not in unfit
-            ],
-            "Cannot run on tables or traces": unfit,
+            "In policy, but not asked for": [it for it in unasked if it not in impossible],
+            "Cannot run on tables or traces": [it for it in unasked if it in impossible],
         }.items():
             if names:
                 said.append((scenario, f"{why}: {', '.join(map(called, names))}."))

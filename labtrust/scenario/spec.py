@@ -89,7 +89,6 @@ class ScenarioSpec(Requirements):
 
 @dataclass(frozen=True)
 class Scenario:
-    path: Path
     spec: ScenarioSpec
     policy: Policy
     plan: Plan
@@ -107,7 +106,7 @@ def builtin_scenario(name: str) -> Path:
     raise InputError(unknown("shipped scenario", name, filter(is_scenario, specs)))
 
 
-def load_scenario(document: Document, path: Path, *, evidence_exists: bool = True) -> Scenario:
+def load_scenario(document: Document, path: Path) -> Scenario:
     """Check all that can be checked without reading the evidence."""
     spec = document.parse(ScenarioSpec)
     path = path.absolute()
@@ -118,13 +117,13 @@ def load_scenario(document: Document, path: Path, *, evidence_exists: bool = Tru
     )
     kind = "pipeline" if spec.pipeline else "evidence"
     plan = plan.model_copy(update={"spec": path.name, "kind": kind})
-    if spec.evidence and evidence_exists:
+    if spec.evidence:
         try:
             plan.source().probe()
         except InputError as error:
             raise document.error(str(error), "evidence") from error
         _require_file(document, path.parent, evidence.expected_ids_file, "evidence", "expected_ids")
-    return Scenario(path, spec, policy, plan)
+    return Scenario(spec, policy, plan)
 
 
 def build_plan(
