@@ -14,6 +14,7 @@ from labtrust.rules.policy import Policy
 
 FEW, MANY = 10, 10_000
 LIBRARY = "import labtrust; labtrust.validate('triage.yaml', jobs=1)"
+NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 FIRST_CASE = datetime(2026, 1, 5, 8, tzinfo=UTC)
 SPEC = """\
 scenario: triage
@@ -67,7 +68,9 @@ def _rows(bundles: int) -> Iterator[Row]:
             "--junitxml=junit.xml",
         ]
         for way, cost in {
-            "pytest with JUnit XML": measure(pytest, project, 1, secret),
+            "pytest with JUnit XML": measure(
+                [*pytest, "-p", "labtrust"], project, 1, secret | NO_PLUGINS
+            ),
             "the library": measure([PYTHON, "-c", LIBRARY], project, env=secret),
         }.items():
             work, ratio = f"An audit through {way}, {size}", f"{cost.cpu / audit.cpu:.2f}x"

@@ -14,7 +14,7 @@ from labtrust.audit.record import FAILING, ScenarioRecord
 from labtrust.commands.specs import LoadedSpec, find_spec
 from labtrust.errors import InputError
 from labtrust.files import path_from
-from labtrust.report.text import failure_text
+from labtrust.report.text import excuse_text, failure_text
 from labtrust.wording import printable
 from pytest_labtrust.session import message_of, session_of
 
@@ -128,9 +128,7 @@ class CheckItem(pytest.Item):
         if result.outcome == "not_applicable":
             pytest.skip(printable(result.message))
         if not result.passed:
-            because = self.record.expected_because.get(self.check)
-            outcome = result.outcome.replace("_", " ") + (f" ({because})" if because else "")
-            pytest.xfail(printable(f"{outcome}: {result.message}"))
+            pytest.xfail(excuse_text(self.record, self.check))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         """The findings alone: a traceback would show nothing, and is slow to format."""

@@ -1,5 +1,6 @@
 """What a user asked `validate` to audit, and the plans that this selects."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
@@ -10,6 +11,7 @@ from labtrust.audit.plan import Plan
 from labtrust.audit.record import ScenarioRecord
 from labtrust.commands.run import unchecked_anchor, validate_command
 from labtrust.errors import InputError, unknown
+from labtrust.files import as_shown
 from labtrust.runs.anchors import named_anchor
 from labtrust.runs.directory import LATEST
 from labtrust.runs.seal.verification import trusted_signers
@@ -29,6 +31,7 @@ class Request:
     """The scenarios or conditions to audit. Default: all."""
     signers: Sequence[str] = ()
     """Fingerprints of the keys whose seals are trusted."""
+    plugins: Sequence[str] = ()
 
 
 def as_moment(given: Moment | None, option: str) -> datetime | None:
@@ -88,6 +91,8 @@ def audit_chosen(
         record = run(index, plan)
         if request.risk_level and not (plan.kind == "pipeline" and record.bundles):
             record.reproduce += f" --risk-level {plan.risk_level}"
+        for plugin in request.plugins:
+            record.reproduce += f" --plugin {shlex.quote(as_shown(plugin))}"
         records.append(record)
     return records
 

@@ -68,10 +68,16 @@ def validate(
             cluster=cluster,
             extends=os.fspath(extends) if extends is not None else None,
         )
-        folder, chosen = Path(out) if out else None, as_list(scenario)
-        return _of_target(
-            Request(os.fspath(target), settings, folder, risk_level, chosen, as_list(signer))
+        request = Request(
+            os.fspath(target),
+            settings,
+            out=Path(out) if out else None,
+            risk_level=risk_level,
+            scenarios=as_list(scenario),
+            signers=as_list(signer),
+            plugins=as_list(plugin),
         )
+        return _of_target(request)
     except OSError as error:
         raise InputError.of(error) from error
     except MemoryError:

@@ -6,7 +6,7 @@ from labtrust.audit.record import FAILING, CheckRecord, ScenarioRecord
 from labtrust.report.check_descriptions import OVERSIGHT, codes_of, part_title, title
 from labtrust.report.findings import groups
 from labtrust.report.overview import LEFT_OUT, state_of
-from labtrust.report.sentences import sentence
+from labtrust.report.sentences import as_sentence, sentence
 from labtrust.rules.clauses import PARTS
 from labtrust.wording import counted
 
@@ -65,7 +65,7 @@ def _against(scenario: ScenarioRecord, check: str, part: str | None) -> Contribu
     if state == "expected_fail":
         return Contribution(state, "A negative control.")
     if not found:
-        return Contribution(state, scenario.checks[check].message)
+        return Contribution(state, as_sentence(scenario.checks[check].message))
     parts = {code: about.part for code, about in codes_of(check).items()}
     own = [it for it in found if part is None or parts.get(it.code) in (None, part)]
     if not own:
@@ -85,10 +85,12 @@ def _oversight_doubts(result: CheckRecord, part: str | None) -> list[str]:
     if part is None and "approval" in facts["parts_required"] and not facts["decisions_acted_on"]:
         doubts.append("no action was recorded")
     judged, exempt, pending = (facts[f"decisions{it}"] for it in ("", "_exempt", "_pending"))
-    if exempt + pending > judged or not judged:
+    if not judged + exempt + pending:
+        doubts.append("no decision was judged")
+    elif exempt + pending > judged:
         kinds = " or ".join(word for word, n in (("exempt", exempt), ("pending", pending)) if n)
         total = counted(judged + exempt + pending, "decision")
-        doubts.append(f"{exempt + pending:,} of {total} were {kinds or 'judged'}")
+        doubts.append(f"{exempt + pending:,} of {total} were {kinds}")
     return doubts
 
 

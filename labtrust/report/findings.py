@@ -116,7 +116,7 @@ def finding_text(finding: Finding) -> str:
 
 def command(scenario: ScenarioRecord, check: str) -> str:
     """What reproduces one check's findings."""
-    if scenario.kind == "test" or not scenario.reproduce.startswith("labtrust validate "):
+    if not scenario.reproduce.startswith("labtrust validate "):
         return scenario.reproduce
     if check.startswith(MUTANT):
         # A pipeline's own command names its run directory, and pytest needs the spec.

@@ -81,6 +81,12 @@ def is_complete(record: Record) -> bool:
     return record.complete and not any(scenario.left_out for scenario in record.scenarios)
 
 
+def everything_ran(record: Record) -> bool:
+    """Unlike `is_complete`, this is false if a check stopped at a file that it could not use."""
+    outcomes = {check.outcome for it in record.scenarios for check in it.checks.values()}
+    return is_complete(record) and not record.problems and "error" not in outcomes
+
+
 def period(record: Record) -> str:
     ends = {"from": record.since, "until": record.until}
     return " ".join(f"{word} {moment(time)}" for word, time in ends.items() if time)

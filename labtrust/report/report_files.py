@@ -1,5 +1,6 @@
 """Writing a run's reports."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -26,9 +27,10 @@ def write_reports(record: Record, directory: Path, *policies: Policy) -> None:
 
 def summary_markdown(record: Record, directory: Path) -> str:
     template = environment(html=False).get_template("summary.md")
-    return template.render(
+    text = template.render(
         record=record, descriptions=descriptions(record), files=_listing(directory)
     )
+    return re.sub(r"\n{3,}", "\n\n", text)
 
 
 def _listing(directory: Path) -> dict[str, int]:

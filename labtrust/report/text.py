@@ -39,6 +39,16 @@ def failure_text(scenario: ScenarioRecord, check: str, *, named: bool = True) ->
     return "\n".join(map(printable, lines))
 
 
+def excuse_text(scenario: ScenarioRecord, check: str) -> str:
+    """Why a check that has findings does not fail the run."""
+    result = scenario.checks[check]
+    if result.outcome == "waived":
+        waivers = dict.fromkeys(it.waiver for it in findings.groups(scenario, check) if it.waiver)
+        return printable(f"waived: {sentences.result_text(scenario, check)} {'; '.join(waivers)}")
+    because = scenario.expected_because.get(check)
+    return printable(f"expected fail{f' ({because})' if because else ''}: {result.message}")
+
+
 def _finding_lines(group: findings.Group) -> list[str]:
     shown = group.findings[:MAX_FINDINGS_OF_A_GROUP]
     lines = [f"  - {findings.finding_text(it)}" for it in shown]

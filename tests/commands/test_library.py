@@ -47,3 +47,9 @@ def test_a_shipped_scenario_does_not_tell_where_labtrust_is_installed():
     record = labtrust.validate("builtin:failing_fairness")
     assert record.scenarios[0].folder == "builtin:scenarios"
     assert gc.get_threshold() == thresholds
+
+
+def test_the_command_that_reproduces_an_audit_loads_its_plugins():
+    Path("own.py").touch()
+    record = labtrust.validate("builtin:failing_fairness", plugin=Path("own.py").absolute())
+    assert record.scenarios[0].reproduce.endswith("failing_fairness --plugin own.py")

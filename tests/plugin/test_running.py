@@ -99,7 +99,11 @@ def test_a_waived_check_is_xfailed_and_alone_is_not_green(pytester):
     assert (result.ret, state()) == (0, (True, True))
     assert (pytester.runpytest(*SPEC, JUNIT, "-k", OVERSIGHT).ret, state()) == (1, (False, False))
     assert junit()[0] == 1
-    assert "FAILED: no check passed" in Path("junit.xml").read_text()
+    for said in (
+        "FAILED: no check passed",
+        "less than 300 s. Waived by QA until 2999-01-01: Pilot",
+    ):
+        assert said in Path("junit.xml").read_text()
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,27 @@ def test_a_low_ratio_does_not_fail_a_clause_that_only_asks_for_the_rates():
     assert results("unproven", "nothing_examined") == ["Unproven"] * 3
 
 
+def test_a_clause_counts_what_its_check_did_in_each_scenario():
+    run = record(logs("fail", "a"), logs("fail", "b"), logs(name="c"), signed("d"))
+    said = row(run, "Art. 12(1)-(2)").lines[0].said
+    assert said == (
+        "In a: 4 decisions. It has findings in 1 other scenario, and passed in 1 other scenario, "
+        "and gave no result in 1 other scenario."
+    )
+
+
+@pytest.mark.parametrize(("trust", "notes"), [(OWN_KEY, []), ("signers.yaml", [NEW_KEY_NOTE])])
+def test_a_key_that_was_there_before_the_run_gives_evidence(trust, notes):
+    assert row(record(logs(trust=trust), notes=notes), "Art. 12(1)-(2)").result == "Evidence"
+
+
+def test_an_optional_check_that_passes_only_in_part_makes_a_clause_partial(overlay):
+    clause = "{topic: t, checks: integrity, optional: temporal_oversight}"
+    policy = overlay(f"clauses: {{own: {{title: Own, clauses: {{one: {clause}}}}}}}")
+    run = record(signed(checks={"temporal_oversight": oversight(skipped=["time"])}))
+    assert row(run, "one", policy).result == "Partial"
+
+
 def test_the_mappings_that_the_law_does_not_support_are_absent():
     shipped = frameworks(Policy())
     act = shipped["eu_ai_act"].listed

@@ -141,6 +141,31 @@ def test_what_a_pass_would_show_leaves_out_the_parts_that_were_not_required(rend
     assert not page().says("it shows less")
 
 
+@pytest.mark.parametrize(("render", "said"), [(html, "ask for ran"), (markdown, "run is complete")])
+def test_a_check_that_could_not_read_its_evidence_is_not_said_to_have_run(render, said):
+    assert render(record(scenario(checks={"shacl": check("fail")}))).says(said)
+    assert not render(record(scenario(checks={"shacl": check("error")}))).says(said)
+
+
+def test_what_is_wrong_lists_the_failures_and_no_waived_check():
+    checks = {"shacl": check("fail", finding()), "fairness": check("waived", finding(waiver=0))}
+    page = html(record(scenario(checks=checks, waivers=[waiver()]), scenario("other")))
+    assert page.one("#first-checks").text.startswith("3 checks: 1 fail")
+    assert [link.text for link in page.one("#first-wrong").all("a")] == ["Form of the records"]
+
+
+def test_one_scenario_that_left_a_check_out_makes_the_run_incomplete():
+    page = html(record(scenario(left_out=["shacl"]), scenario("other")))
+    assert (page.one("#verdict").text, page.says("ask for ran")) == ("INCOMPLETE", False)
+
+
+def test_unsigned_files_are_excused_only_if_all_are_in_negative_controls():
+    control = scenario("a", {"integrity": check("expected_fail")}, unsigned_files=["a.ttl"])
+    real = scenario("b", {"integrity": check("fail")}, unsigned_files=["b.ttl"])
+    assert html(record(control)).says("covers 1 file, all in 1 negative control.")
+    assert html(record(control, real)).says("covers 2 files.")
+
+
 def test_tests_are_counted_and_are_not_called_a_study():
     page = html(with_tests(2))
     assert page.one("h1").text == "triage and 2 tests"

@@ -57,6 +57,11 @@ def test_a_failure_is_grouped_counted_capped_and_ends_with_its_command():
     ]
 
 
+def test_a_tests_audit_is_reproduced_by_running_the_test():
+    failed = scenario(checks={"a": check("fail")}, kind="test", reproduce="pytest t.py::test")
+    assert failure_text(failed, "a").endswith("Reproduce: pytest t.py::test")
+
+
 def test_a_mutant_is_reproduced_through_pytest():
     failed = scenario(checks={"mutant_a": check("fail")}, reproduce="labtrust validate 'a b.yaml'")
     said = "Reproduce: pytest '--labtrust-spec=a b.yaml' --labtrust-mutate -k mutant_a"
