@@ -109,7 +109,8 @@ class DelimitedReader(TableReader):
                 where = f"nothing is in column {found + 1}"
                 if found >= min(named, self._width):
                     where = f"put quotes round a value that holds {self._separator!r}"
-                cause = f"expected {self._width} values, found {found}; {where}"
+                expected = named if found == self._width else self._width
+                cause = f"expected {expected} values, found {found}; {where}"
                 raise InputError(cause, self.name, line.number)
             if "\n" in "".join(line.cells):
                 self._refuse_swallowed_rows(line)

@@ -120,9 +120,9 @@ def _refuse_wide_span(part: bytes, name: str) -> None:
 
 def _with_errors_as_text(part: bytes) -> bytes:
     """calamine reads a formula with no result as an empty cell, which would say "not acted on"."""
-    if re.search(rb"""["']e["']""", part):
+    if b'"e"' in part or b"'e'" in part:
         part = _ERROR_TYPE.sub(rb"\1str", part)
-    if re.search(rb"[<:]f[ >]", part):
+    if b"<f" in part or b":f" in part:
         part = _UNCALCULATED.sub(rb'<\1c \2 t="str"><\1v>#CALC!</\1v></\1c>', part)
     return part
 

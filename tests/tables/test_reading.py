@@ -101,6 +101,7 @@ def test_rows_have_the_numbers_that_an_editor_shows(database):
         ),
         ("id,outcome,at\n1,a,x\n2,b,c,\n", "t.csv:3: expected 3 values, found 4; put quotes round"),
         ('id,outcome\n1,"a\n2,b\n', "t.csv:2: not valid CSV: a quote opens a cell"),
+        ("id,outcome\n" + "1,a,\n" * 200 + "2,b,c\n", "t.csv:202: expected 2 values, found 3"),
         ("1,a\nid,outcome\n2,b\n", "t.csv:1: no column is named 'id'"),
         ("id,outcome\n1,caf\xe9\n".encode("cp1252"), "t.csv:2: the text is not UTF-8"),
         ("id,outcome\n1,\0\n", "t.csv: this is not text"),
@@ -121,6 +122,8 @@ def test_a_mistake_is_named_with_its_place(database, text, message):
         ('note,id,outcome\n"a,1,no\nb",2,yes\n', "2: .* row 3"),
         ('id, outcome, note\n1, no, "a\n2, yes, b"\n', "2: .* row 3"),
         ('id,outcome,note\nann,no,"a\nbo,yes,b"\n', "2: .* row 3"),
+        ('id,outcome,note\nA1,no,"x\nA2,yes,ok\nTotal,2,"\n', "2: .* row 4"),
+        ('id,sent,outcome,note\nann,,no,"a\nbo,5,yes,b"\n', "2: .* row 3"),
         ('id,outcome,"note\n1,no,a"\n2,no,b\n', "1: .* row 2"),
     ],
 )
@@ -162,6 +165,11 @@ def test_a_data_row_is_never_taken_for_the_header(text):
         read_rows(text.encode(), "t.csv")
 
 
+def test_an_empty_workbook_is_refused():
+    with pytest.raises(InputError, match="the workbook is empty"):
+        read_rows(as_xlsx(), "t.xlsx")
+
+
 def test_the_sheet_is_found_by_its_columns_or_named(database):
     book = as_xlsx(Notes=[["Read me"]], May=ROWS)
     assert len(loaded(database, book, "t.xlsx")) == 2
@@ -179,6 +187,7 @@ def test_midnight_in_a_workbook_is_a_time_only_among_times():
         "at": "2027-01-05T00:00:00",
         "on": "2027-01-05",
     }
+    assert read_column(as_xlsx(rows), "t.xlsx", "at")[1] == "2027-01-05T09:00:00"
 
 
 @pytest.mark.parametrize(("save", "name"), [(as_parquet, "t.parquet"), (as_jsonl, "t.jsonl")])
