@@ -7,6 +7,7 @@ otherwise the reports say that it was unseen.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from math import inf
 from typing import NamedTuple
 
 from labtrust.rules.evidence import folded, words
@@ -79,7 +80,7 @@ def unseen_names(
 
 def tools_asked_about(history: CaseHistory) -> Iterator[str]:
     """Each tool that a pause was about, or that ran next after an answer and no action."""
-    tools = [call for call in history.case.calls if call.kind == "tool"]
+    tools = [call for call in history.case.tools if call.kind == "tool"]
     for proposal in history.proposals:
         if proposal.request and (proposal.pauses or proposal.waits):
             yield proposal.request.tool
@@ -89,9 +90,9 @@ def tools_asked_about(history: CaseHistory) -> Iterator[str]:
 
 def _run_last(history: CaseHistory) -> Iterator[str]:
     """The tools that ran after every decision, and so were no input of one."""
-    decided = max((it.call.end for it in history.proposals if it.call), default=None)
-    for call in history.case.calls if decided else ():
-        if call.kind == "tool" and decided and call.start >= decided:
+    decided = max((it.call.end for it in history.proposals if it.call), default=inf)
+    for call in history.case.tools:
+        if call.kind == "tool" and call.start >= decided:
             yield call.name
 
 

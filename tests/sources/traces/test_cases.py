@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from labtrust.audit.engine import audit
 from labtrust.checks import registry
+from labtrust.evidence.vocabulary import ACTS
+from labtrust.rdf.terms import LABEL, text_of
 from labtrust.sources.location import EvidencePaths
 from labtrust.sources.traces import case as traced
 from labtrust.sources.traces import spool
@@ -330,7 +332,19 @@ def test_dropped_attributes_are_a_gap():
 
 def test_a_case_in_which_the_model_only_failed_is_no_finding():
     failed = Session("A-8").run().model(status={"code": 2})
-    assert audited(Session().decided().sent(), failed).overall_passed
+    crashed = Session("A-9").run().having(status={"code": 2}).tool("credit_bureau", CREDIT)
+    assert audited(Session().decided().sent(), failed, crashed).overall_passed
+
+
+def test_the_graph_names_each_step_and_says_which_act():
+    write(Session().decided().having({"llm.model_name": "m-1"}).sent())
+    graph = next(iter(plan().source())).read().parse().graph
+
+    def said(step, link):
+        return [text_of(it) for it in graph.objects(graph.resolve(f"act-{step}"), link)]
+
+    assert said("decide", LABEL) == ["Call to m-1"]
+    assert (said("credit_bureau", ACTS), said("send_letter", ACTS)) == (["false"], ["true"])
 
 
 NAMES = {
@@ -382,7 +396,8 @@ def test_a_wholly_wrong_action_is_a_finding_if_another_tool_could_be_meant():
 
 def test_an_unseen_action_is_a_finding_if_a_case_went_on_with_no_action_at_all():
     assert oversight(Session().decided()) == "unproven trace_name_unknown"
-    assert oversight(Session().decided().ask().answer(False).ask().answer()).startswith("unproven")
+    assert "trace_name_unknown" in oversight(Session().decided().ask().answer(False).ask().answer())
+    assert "trace_name_unknown" not in oversight(Session().decided().ask())
 
 
 @pytest.mark.parametrize(

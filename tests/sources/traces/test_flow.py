@@ -82,6 +82,7 @@ LABELS = {
     "id\tsex\n1\tF": "id sex",
     "id,town,sex\n1,Ely\n\n1,2": "",
     "1,2\n3,4": "",
+    "sex\n|F|M|x|": "",
     "age, sex\n1,2,3": "",
     ",sex\n1,F": "sex",
     "| sex | F |\n| age | 5 |": "age sex",

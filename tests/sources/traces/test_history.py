@@ -106,6 +106,7 @@ HISTORIES = {
     # Retries
     "a retry of the call": (asked(SEND).answer().calling(SEND, **FAILED).calling(SEND), "Chat.call-1 approved send_letter send_letter"),
     "the call twice": (asked(SEND).answer().calling(SEND).calling(SEND), "Chat.call-1 approved send_letter; Chat.call-1 send_letter | reviews"),
+    "the call twice, with a yes for each": (asked("send_letter").answer().tool("send_letter").ask().answer().tool("send_letter"), "Chat. approved approved send_letter send_letter"),
     "the call twice against a no": (asked(SEND).answer(False).calling(SEND).calling(SEND), "Chat.call-1 rejected send_letter send_letter"),
     "a retry in a fresh run": (Case().model().ask().answer().tool("send_letter", **FAILED).run().tool("send_letter"), "Chat approved send_letter send_letter"),
     "a retry with other arguments": (Case().model().ask().answer().tool("send_letter", **FAILED).tool("send_letter", given="A-8"), "Chat approved send_letter; Chat send_letter | reviews"),
@@ -138,6 +139,7 @@ HISTORIES = {
     "a pause that two instrumentors saw": (Case().model().ask(task="a").ask(task="a").twin().answer(), "Chat approved"),
     "a pause that its graph repeats": (Case().model().ask(task="a", name="sub").ask(task="a|b").nested().answer(), "Chat approved"),
     "an error is no pause": (Case().model().node("review", events=[{"name": "exception", "attributes": attributes({"exception.type": "KeyError"})}]), "Chat"),
+    "a logged interrupt is no pause": (Case().model().node("review", events=[{"name": "log", "attributes": attributes({"exception.type": "GraphInterrupt"})}]), "Chat"),
     "answers by id": (two_at_once().resumed({ID_B: False, ID_A: True}).rerun("a", "b"), "Chat approved; Chat rejected"),
     "one of two is answered": (two_at_once().resumed({ID_A: True}).rerun("a").tool("send_letter"), "Chat approved; Chat send_letter | actions reviews"),
     "answers at once that differ": (two_at_once().resumed({ID_B: False, ID_A: True}).rerun("a", "b").tool("send_letter"), "Chat approved; Chat rejected; Chat send_letter | reviews"),
