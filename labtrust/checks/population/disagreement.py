@@ -5,13 +5,13 @@ differ, so the count is tested against a beta-binomial distribution and not a bi
 """
 
 from collections.abc import Hashable, Mapping
-from math import lgamma
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import bdtr, betaln, gammaln
 
-from labtrust.checks.population.intervals import Rate, binomial_cdf
+from labtrust.checks.population.intervals import Rate
 
 FALSE_ALARMS = 0.015
 """The chance of a finding that a whole honest team is allowed, however large it is."""
@@ -112,12 +112,11 @@ class Team:
 
 def is_below(team: Rate, least: float) -> bool:
     """Whether nobody disagrees, or the team's rate is below `least` with 95% confidence."""
-    return least > 0 and (not team.hits or max(binomial_cdf(team.n, least, team.hits)) <= 0.05)
+    return least > 0 and (not team.hits or float(bdtr(team.hits, team.n, least)) <= 0.05)
 
 
 def _at_most(own: Rate, a: float, b: float) -> float:
     """The beta-binomial distribution function."""
-    k, n = np.arange(own.hits), own.n
-    none = lgamma(n + b) + lgamma(a + b) - lgamma(n + a + b) - lgamma(b)
-    each_over_last = np.log((n - k) * (k + a) / ((k + 1) * (n - k - 1 + b)))
-    return float(np.exp(none + np.cumsum([0, *each_over_last])).sum())
+    k, n = np.arange(own.hits + 1), own.n
+    ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    return float(np.exp(ways + betaln(k + a, n - k + b) - betaln(a, b)).sum())

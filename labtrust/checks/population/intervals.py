@@ -1,8 +1,7 @@
 """Rates and ratios of rates, with 95% intervals."""
 
-from collections.abc import Iterator, Mapping
-from itertools import accumulate
-from math import exp, lgamma, log, log1p, sqrt
+from collections.abc import Mapping
+from math import sqrt
 from typing import NamedTuple
 
 from labtrust.findings import Measure
@@ -44,11 +43,3 @@ def ratio_interval(rate: Rate, reference: Rate) -> tuple[float, float]:
     # The lower end is written so that it never divides by zero.
     low = p_low * (2 * p - p_low) / (p * q + root(p_low, q_high)) if rate.hits else 0.0
     return low, (p * q + root(p_high, q_low)) / (q_low * (2 * q - q_low))
-
-
-def binomial_cdf(n: int, p: float, most: int) -> Iterator[float]:
-    """The chance of at most 0, 1, ... `most` hits. Importing SciPy would outlast a small audit."""
-    if p == 1:
-        return (float(hits == n) for hits in range(most + 1))
-    ways = (lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) for k in range(most + 1))
-    return accumulate(exp(it + k * log(p) + (n - k) * log1p(-p)) for k, it in enumerate(ways))

@@ -73,7 +73,7 @@ class ReviewerBehaviour(Check[ReviewerOptions, ReviewsSummary]):
     def conclude(
         self, summaries: Mapping[str, ReviewsSummary], outside: Mapping[str, ReviewsSummary]
     ) -> Conclusion:
-        # Only here, since workers and the collection of tests have no use for NumPy.
+        # Only here, since workers and the collection of tests have no use for SciPy.
         from labtrust.checks.population.reviewer_judge import ReviewerJudge
 
         return ReviewerJudge(self.options).conclude(summaries.values())

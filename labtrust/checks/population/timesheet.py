@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import bdtrik
 
-from labtrust.checks.population.intervals import Rate, binomial_cdf
+from labtrust.checks.population.intervals import Rate
 from labtrust.decisions.times import Span
 
 SECOND, MINUTE, HOUR, DAY = 10**6, 60 * 10**6, 3600 * 10**6, 86_400 * 10**6
@@ -83,7 +84,7 @@ def median_seconds(sheets: Sequence[Timesheet]) -> tuple[float, float | None, fl
     median, n = float(np.median(ordered)), len(ordered)
     if n < 6:
         return median, None, None
-    outside = sum(chance <= 0.025 for chance in binomial_cdf(n, 0.5, n // 2)) - 1
+    outside = int(bdtrik(0.025, n, 0.5))
     return median, float(ordered[outside]), float(ordered[n - 1 - outside])
 
 

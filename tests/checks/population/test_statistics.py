@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from labtrust.checks.population.disagreement import _at_most
-from labtrust.checks.population.intervals import Rate, binomial_cdf, ratio_interval
+from labtrust.checks.population.intervals import Rate, ratio_interval
 from labtrust.checks.population.timesheet import MINUTE, SECOND
 from tests.checks.population import simulations
 
@@ -47,10 +47,9 @@ def test_rubber_stampers_are_found(stampers):
 
 
 @pytest.mark.parametrize(("hits", "n", "p"), [(0, 6, 0.5), (7, 100, 0.15), (40, 20_000, 0.005)])
-def test_the_distributions_agree_with_scipy(hits, n, p):
+def test_the_beta_binomial_agrees_with_scipy(hits, n, p):
     from scipy import stats
 
-    assert list(binomial_cdf(n, p, hits)) == pytest.approx(stats.binom.cdf(range(hits + 1), n, p))
     assert _at_most(Rate(hits, n), 6, 6 / p) == pytest.approx(
         stats.betabinom.cdf(hits, n, 6, 6 / p)
     )
