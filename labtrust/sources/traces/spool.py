@@ -16,6 +16,7 @@ from labtrust.sources.traces.spans import Conventions
 
 IN_MEMORY = 4 * MIB
 """More than this waits in a temporary file that has no name, so that none can be left behind."""
+_WRITTEN_AT_ONCE = 2**16
 
 _Extent = tuple[int, int]
 _START, _EARLIEST = attrgetter("start"), attrgetter("start", "file")
@@ -29,7 +30,7 @@ class _Store:
         self._file: IO[bytes] | None = None
 
     def add(self, data: bytes) -> _Extent:
-        if len(self._recent) > IN_MEMORY:
+        if len(self._recent) > (_WRITTEN_AT_ONCE if self._file else IN_MEMORY):
             if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
                 weakref.finalize(self, self._file.close)
