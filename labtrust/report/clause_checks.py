@@ -96,6 +96,4 @@ def _oversight_doubts(result: CheckRecord, part: str | None) -> list[str]:
 
 def _exempt(result: CheckRecord) -> str:
     exempt = result.evidence.get("decisions_exempt")
-    return (
-        f", with {counted(exempt, 'decision')} exempt" if isinstance(exempt, int) and exempt else ""
-    )
+    return f", with {counted(exempt, 'decision')} exempt" if exempt else ""

@@ -35,6 +35,7 @@ _PLAINER = {
     "lineage_incomplete": "The record of what went into the decision has gaps",
     "hash_mismatch": "The record of the case was changed after it was closed",
     "prov_digest_mismatch": "The record of the steps is not the one that was signed",
+    "action_unmarked": "A step may have acted on the decision, and the evidence does not say",
     "sample_too_small": "Fewer of the exempt decisions were reviewed than the spec asks for",
     "period_empty": "No evidence falls in the audited period",
 }

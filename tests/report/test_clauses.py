@@ -84,6 +84,20 @@ def test_an_optional_check_that_passes_only_in_part_makes_a_clause_partial(overl
     assert row(run, "one", policy).result == "Partial"
 
 
+def test_unsigned_evidence_does_not_soften_a_failure():
+    run = record(scenario(checks={"shacl": check("fail"), "artifact_registry": check()}))
+    found = row(run, "Art. 12(1)-(2)")
+    assert (found.result, found.is_unverified) == ("Failed", True)
+
+
+def test_a_night_whose_decisions_are_mostly_pending_is_partial():
+    result = oversight(judged=10, exempt=5)
+    result.evidence["decisions_pending"] = 25
+    found = row(record(signed(checks={"temporal_oversight": result})), "Art. 14(4)(d)")
+    assert found.result == "Partial"
+    assert found.lines[0].said == "No finding, but 30 of 40 decisions were exempt or pending."
+
+
 def test_the_mappings_that_the_law_does_not_support_are_absent():
     shipped = frameworks(Policy())
     act = shipped["eu_ai_act"].listed

@@ -3,6 +3,9 @@
 import pytest
 
 from labtrust.audit.record import Unlisted
+from labtrust.checks import registry
+from labtrust.report import sentences
+from labtrust.report.check_descriptions import codes_of
 from labtrust.report.sentences import result_text
 from tests.report.records import check, finding, oversight, scenario, waiver
 
@@ -86,3 +89,8 @@ CHANGED = "the record of the case was changed after it was closed"
 )
 def test_other_findings_are_told_by_their_meaning(result, fields, said):
     assert result_text(scenario(checks={"integrity": result}, **fields), "integrity") == said
+
+
+def test_every_code_that_has_its_own_words_exists():
+    known = {code for name in registry.SHIPPED for code in codes_of(name)}
+    assert {*sentences._OF_DECISIONS, *sentences._PLAINER} <= known
