@@ -24,6 +24,7 @@ from labtrust.report.text import summary_lines
 from labtrust.runs.directory import RUN_FILE, SEAL_FILE, refuse_used
 from labtrust.sources.base import FindAnchor, StoredBundle
 from labtrust.wording import printable
+from pytest_labtrust import junit
 from pytest_labtrust.tracker import TRACKER, is_worker
 
 _SESSION = pytest.StashKey["AuditSession"]()
@@ -214,10 +215,7 @@ class AuditSession:
             self._error = error
         if self._record:
             _follow_exit_status(self._record, session)
-            if self._config.getoption("xmlpath", None):
-                from pytest_labtrust.junit import add_verdict
-
-                add_verdict(session, self._record)
+            junit.add_verdict(session, self._record)
 
     def close(self, session: pytest.Session) -> list[str]:
         """Write and seal the run, make pytest's exit code agree, and return the lines to print."""
@@ -233,7 +231,9 @@ class AuditSession:
         if self._error or (record and not record.overall_passed):
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         if self._error:
-            return [f"ERROR: the run could not be written: {message_of(self._error)}"]
+            cause = f"the run could not be written: {message_of(self._error)}"
+            junit.rewrite_as_failed(session, cause)
+            return [f"ERROR: {cause}"]
         if record is None:
             return []
         report = path_from(self.directory / HTML_FILE, self.start)

@@ -191,6 +191,17 @@ def test_junit_is_valid_and_holds_no_payload(pytester, outside_data):
     assert not any("SECRET" in text for text in (*written, result.stdout.str()))
 
 
+def test_junit_is_not_green_when_the_run_cannot_be_sealed(pytester, passing, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("labtrust.commands.run.seal", full)
+    assert pytester.runpytest(*SPEC, JUNIT).ret == 1
+    failures, said = junit()
+    assert (failures, "PASSED" in said) == (1, False)
+    assert "labtrust_verdict=FAILED: the run could not be written: No space left" in said
+
+
 def test_junit_names_no_absolute_path(pytester):
     Path("broken.py").write_text("1 / 0")
     write_project(".", [too_short()], plugins="broken.py")
