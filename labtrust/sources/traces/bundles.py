@@ -137,7 +137,7 @@ def saved_case(name: str, origin: str, graph: bytes) -> CaseFiles:
     return CaseFiles(name, WorkflowFiles(prov=[File(GRAPH_FILE, graph)]), origin=origin)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class SpooledCase:
     name: str
     file: str

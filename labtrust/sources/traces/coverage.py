@@ -27,7 +27,7 @@ class Wait(NamedTuple):
         return self.verdict in ("approved", "overridden")
 
 
-@dataclass
+@dataclass(slots=True)
 class Proposal:
     """One thing that a deciding call put forward, which is approved or not on its own."""
 

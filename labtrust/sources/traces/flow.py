@@ -13,7 +13,7 @@ from labtrust.sources.traces.spans import AgentSpan
 from labtrust.sources.traces.values import MIN_DISTINCTIVE, Content, decoded, holds, plain
 
 
-@dataclass
+@dataclass(slots=True)
 class CallInputs:
     prompt: set[str] | None = None
     """The fields that its prompt shows. None if the prompt is hidden."""

@@ -4,7 +4,7 @@ import marshal
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 from typing import IO
 
@@ -26,20 +26,22 @@ class _Store:
     """Bytes that are written once, and read back in any order."""
 
     def __init__(self) -> None:
-        self._recent, self._written = bytearray(), 0
+        self._recent = bytearray()
+        """It is written over and never emptied, since fresh memory is slow."""
+        self._held = self._written = 0
         self._file: IO[bytes] | None = None
 
     def add(self, data: bytes) -> _Extent:
-        if len(self._recent) > (_WRITTEN_AT_ONCE if self._file else IN_MEMORY):
+        if self._held > (_WRITTEN_AT_ONCE if self._file else IN_MEMORY):
             if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with this object
                 weakref.finalize(self, self._file.close)
             self._file.seek(self._written)
-            self._written += self._file.write(self._recent)
-            self._recent.clear()
-        start = self._written + len(self._recent)
-        self._recent += data
-        return start, len(data)
+            self._written += self._file.write(memoryview(self._recent)[: self._held])
+            self._held = 0
+        start, self._held = self._held, self._held + len(data)
+        self._recent[start : self._held] = data
+        return self._written + start, len(data)
 
     def read(self, extent: _Extent) -> bytes:
         start, size = extent
@@ -56,9 +58,9 @@ class _Trace:
     def __init__(self, file: str, start: int) -> None:
         self.file, self.start = file, start
         self.extents: list[_Extent] = []
-        self.named: set[str] = set()
+        self.named: Collection[str] = ()
         """The values in it of the attribute that the spec's `case` names."""
-        self.sessions: set[str] = set()
+        self.sessions: Collection[str] = ()
         self.has_calls = False
 
 
@@ -99,12 +101,13 @@ class SpanSpool:
     def _survey(self, trace: _Trace, spans: list[RawSpan]) -> None:
         """Note whose spans these are, and which tools they show."""
         conventions, named = self._conventions, self._named
+        sessions, names = set(), set()
         for span in spans:
             read = AttributeReader(span.attributes, conventions.hidden)
             emitter, kind = conventions.classify(span.attributes)
-            trace.sessions.add(read.word(emitter.session or conventions.sessions))
+            sessions.add(read.word(emitter.session or conventions.sessions))
             if named:
-                trace.named.add(read.word(named))
+                names.add(read.word(named))
             if kind in ("tool", "retriever"):
                 name = read.word(emitter.tool) or read.word(emitter.name) or span.name
                 first = self.tools.setdefault(name, span)
@@ -112,11 +115,11 @@ class SpanSpool:
                     self.tools[name] = span
             if not trace.has_calls:
                 trace.has_calls = bool(kind or span.dropped or self._is_step(span.name))
+        trace.sessions = _with(trace.sessions, sessions)
+        if named:
+            trace.named = _with(trace.named, names)
 
     def close(self) -> None:
-        for trace in self._traces.values():
-            trace.named.discard("")
-            trace.sessions.discard("")
         # The run that resumes a session need not repeat the attribute that names its case.
         of_session: dict[str, set[str]] = {}
         for trace in self._traces.values():
@@ -187,6 +190,13 @@ class SpanSpool:
 
     def _write(self, spans: list[RawSpan]) -> _Extent:
         return self._store.add(marshal.dumps(list(map(tuple, spans))))
+
+
+def _with(known: Collection[str], more: set[str]) -> Collection[str]:
+    """Nearly every trace has one id or none, and a set for each would be most of the memory."""
+    ids = known if isinstance(known, set) else set(known)
+    ids |= more - {""}
+    return ids if len(ids) > 1 else tuple(ids)
 
 
 def unpacked(batches: Iterable[bytes]) -> list[RawSpan]:
