@@ -29,6 +29,8 @@ class Interim(NamedTuple):
         efforts = [earlier for it in row.efforts if (earlier := self._effort(it))]
         if efforts != list(row.efforts):
             row = row._replace(efforts=efforts)
+        if row.replaced and not self._action(row.replaced.ignored_by):
+            row = row._replace(replaced=None)
         if row.later_actions:
             row = row._replace(later_actions=list(filter(self._action, row.later_actions)))
         return row._replace(first_action=self._action(row.first_action))

@@ -71,6 +71,18 @@ def borrowing_steps(
     return {step: reachable([step], back) & borrowed for step in sorted(acting)}
 
 
+def came_of(
+    workflow: Workflow, found: Candidates, actions: Actions
+) -> dict[Term, list[tuple[str, str]]]:
+    """For each candidate, the context id and id of each borrowed output that went into it."""
+    graph, behind = workflow.graph, dict[Term, list[tuple[str, str]]]()
+    for node, ids in graph.edges(BORROWED_OUTPUT).items():
+        for case in graph.objects(node, BORROWED_FROM):
+            for decision in found.made_by.keys() & reachable([node], actions.outputs.get):
+                behind.setdefault(decision, []).append((text_of(case), text_of(ids[0])))
+    return behind
+
+
 def borrowings(
     workflow: Workflow,
     steps: Mapping[Term, set[Term]],

@@ -12,8 +12,10 @@ from labtrust.decisions.reviews import Reviews
 from labtrust.decisions.rows import DecisionRow
 from labtrust.decisions.times import Times
 from labtrust.evidence.bundle import Workflow
+from labtrust.evidence.format import BORROWED_OUTPUT
 from labtrust.evidence.vocabulary import ACTS, FAILED
 from labtrust.lazy import cached_property
+from labtrust.rdf.graph import reachable
 from labtrust.rdf.terms import ASSOCIATED_WITH, STARTED_AT
 from labtrust.rules.oversight import Roles
 
@@ -58,7 +60,13 @@ class Reading:
         """A decision or a review that it tried to record would be lost if it counted as idle."""
         graph, people = self.workflow.graph, self.cast.people
         human = {it for person in people for it in graph.subjects(ASSOCIATED_WITH, person)}
-        return bool(self.borrowing) and not self.found.deciding and human <= self.actions.declared
+        if self.found.deciding or not human <= self.actions.declared:
+            return False
+        # With no action, it may still render, queue or log what the other case decided.
+        borrowed = graph.edges(BORROWED_OUTPUT)
+        helping = reachable(borrowed, self.actions.outputs.get).union(borrowed)
+        own = {it for it in self.workflow.prov.activities if graph.objects(it, STARTED_AT)}
+        return bool(self.borrowing or (borrowed and own <= helping))
 
     def _ended_in_failure(self) -> bool:
         """A step that came after the failure, such as a fallback, may have decided unrecorded."""

@@ -127,17 +127,24 @@ class Refusals:
         self, refusal: Given, lifting: Given, approvals: list[Given], avoiding: set[Term]
     ) -> Term | None:
         """An approval clears what it was given on: not another letter, nor an old override."""
-        actions, subjects = self._actions, self._graph.objects(refusal.entity, VERDICT_ON)
+        actions, objects = self._actions, self._graph.objects
+        subjects = objects(refusal.entity, VERDICT_ON)
         refused = [it for it in subjects if self._reading.found.behind(it) is None]
-        if refusal.kind == "overridden" and not self._saw(lifting, refusal):
+        # An approval that names no subject may be of the override that it saw.
+        may_be_of_it = self._saw(lifting, refusal) and not objects(lifting.entity, VERDICT_ON)
+        if refusal.kind == "overridden" and not may_be_of_it:
             refused.append(refusal.entity)
         # A new version that was made from the refused one is cleared by its own approval.
-        cleared = {it for one in approvals for it in self._graph.objects(one.entity, VERDICT_ON)}
+        cleared = {it for one in approvals for it in objects(one.entity, VERDICT_ON)}
         reviews = {node for one in approvals for node in (one.review, one.entity)}
         starts = [it for it in refused if it not in cleared]
         reached = set(
             actions.reached_from(starts, avoiding | cleared | reviews, actions.toward_actions)
         )
+        if self._saw(lifting, refusal):
+            # An action that is given both takes the approval as a countersignature.
+            users = (actions.outputs.get(it.entity, ()) for it in (lifting, refusal))
+            reached -= set.intersection(*map(set, users))
         late = (it for it in reached & actions.all if actions.timed(it)[0] >= lifting.at)
         return min(late, default=None)
 

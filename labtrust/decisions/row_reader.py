@@ -6,12 +6,14 @@ from datetime import datetime
 from functools import partial
 from itertools import repeat
 
+from labtrust.decisions.borrowed import came_of
 from labtrust.decisions.cast import marked
 from labtrust.decisions.detection import Decision, Fault, Named
 from labtrust.decisions.drafts import Drafts
 from labtrust.decisions.opened_sources import OpenedSources
 from labtrust.decisions.reading import Reading, read_decisions
 from labtrust.decisions.refusals import action_row
+from labtrust.decisions.reruns import with_reruns
 from labtrust.decisions.rows import DecisionRow, Effort, Sitting, Standing
 from labtrust.decisions.times import microseconds, union
 from labtrust.decisions.verdict_reader import VerdictReader
@@ -37,7 +39,7 @@ def rows_of_graph(bundle: Bundle, policy: Policy, named: Named) -> Sequence[Deci
     reading = read_decisions(bundle.main, policy.roles, named)
     if reading.rows is None:
         reader = _RowReader(bundle.name, reading, policy)
-        reading.rows = list(map(reader.row, reading.decisions))
+        reading.rows = with_reruns(reading, list(map(reader.row, reading.decisions)))
     return reading.rows
 
 
@@ -54,6 +56,7 @@ class _RowReader:
         self._sources = OpenedSources(workflow, policy.roles, reading.found, self._reviews.ancestry)
         self._verdicts = VerdictReader(reading, policy.verdicts)
         self._drafts = Drafts(reading, policy.verdicts) if reading.drafts else None
+        self._came_of = came_of(workflow, reading.found, reading.actions)
         self._broken = set(self._graph.edges(FAILED))
         self._waits = marked(self._graph, UPPER_BOUND)
         self._unnamed = marked(self._graph, UNIDENTIFIED)
@@ -93,6 +96,7 @@ class _RowReader:
             bool(drafts and entity in drafts.after_a_refusal),
             drafts.waiting_since.get(entity) if drafts else None,
             tuple(map(partial(action_row, reading), later)),
+            came_of=self._came_of.get(entity, ()),
         )
 
     def _effort(self, decision: Term, person: Term, reviews: list[Term]) -> Effort:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from labtrust.decisions.detection import Fault
 from labtrust.decisions.outcomes import Stated
 from labtrust.rdf.terms import Term
-from labtrust.rules.oversight import VerdictKind
+from labtrust.rules.oversight import REFUSALS, VerdictKind
 
 Standing = Literal["reviewer", "other_role", "unnamed"]
 """Whether a person can oversee, has a role that cannot, or is not named by the evidence."""
@@ -62,6 +62,11 @@ class ReviewVerdict(NamedTuple):
     def moment(self) -> float:
         return -inf if self.at is None else self.at
 
+    def refuses_at(self, moment: int | None) -> bool:
+        """Whether it is a refusal that stood then. With no moment, whether it is one at all."""
+        stood = moment is None or self.moment <= moment < (self.stood_until or inf)
+        return stood and self.kind in REFUSALS
+
 
 class Effort(NamedTuple):
     """What one person gave to one decision."""
@@ -82,6 +87,16 @@ class Effort(NamedTuple):
     """When each review ended that said something of the decision, but gave no verdict."""
 
 
+class Replacement(NamedTuple):
+    """A later run of a decision, on which a person has ruled."""
+
+    decision: str
+    facts: Stated
+    refused: bool
+    ignored_by: Action
+    """An action after that ruling, which used only the earlier run."""
+
+
 class DecisionRow(NamedTuple):
     entity: Term
     decision: str
@@ -100,11 +115,17 @@ class DecisionRow(NamedTuple):
     file: str | None = None
     context_id: str | None = None
     follows_refusal: bool = False
-    """Whether it came of a draft that a person rejected or overrode."""
+    """Whether a person rejected or overrode its draft, or an earlier run of its step."""
     waiting_since: int | None = None
     """If it is a re-run, when the first of its runs that had no verdict was made."""
     later_actions: Sequence[Action] = ()
     """The next action after each change of verdict, or note, that came after the first action."""
+    replaced: Replacement | None = None
+    came_of: Sequence[tuple[str, str]] = ()
+    """The other cases' outputs that it came of, each as a context id and an id."""
+
+    def refused_at(self, moment: int | None) -> bool:
+        return any(it.refuses_at(moment) for effort in self.efforts for it in effort.verdicts)
 
     @property
     def due_from(self) -> int | None:

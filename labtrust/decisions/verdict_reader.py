@@ -55,14 +55,14 @@ class VerdictReader:
                 self._row(it, given, efforts, decision, action) for it in given if it.by == by
             ]
             used = min(uses)[0] if uses else None
-            remarked = self._remarked(decision, reviews, given) if given else ()
+            remarked = self._remarked(decision, reviews, given) if outputs else ()
             complete.append(effort._replace(verdicts=verdicts, output_used=used, remarked=remarked))
         return complete, timed
 
     def later_actions(self, efforts: list[Effort], decision: Term, first: Term) -> list[Term]:
         """An appeal may change what stands, and what is then done rests on that review."""
         actions, verdicts = self._actions, [v for it in efforts for v in it.verdicts]
-        said = [at for it in efforts for at in it.remarked]
+        said = [at for it in efforts for at in it.remarked if verdicts]
         if any(it.kind != "approved" for it in verdicts):
             said += (it.at for it in verdicts if it.at)
         if not (said := [at for at in said if at > actions.timed(first)[0]]):

@@ -80,6 +80,18 @@ def bypassed(reviewers: Sequence[Reviewer], tolerance: int) -> Iterator[Shortfal
                 return
 
 
+def held_back(case: Case) -> Iterator[Shortfall]:
+    """An exempt decision needs no verdict, but the last word before its action may be "hold"."""
+    if not case.action or not case.reviewers:
+        return
+    said = [(v.moment, v.kind is None, it.name) for it in case.reviewers for v in it.verdicts]
+    said += [(at, True, it.name) for it in case.reviewers for at in it.remarked]
+    before = [it for it in said if it[0] <= case.action.moment]
+    if before and (last := max(before))[1]:
+        cause = f"{case.action.activity} followed a review whose output is no known verdict"
+        yield Shortfall("verdict_unknown", cause, last[2])
+
+
 def _had_the_last_word(
     reviewers: Sequence[Reviewer], verdict: ReviewVerdict, acted: float
 ) -> Reviewer | None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from labtrust.checks.oversight.cases import (
     Case,
     Reviewer,
+    Shortfall,
     Supposition,
 )
 from labtrust.checks.oversight.exemptions import Exemption, Exemptions, Value
@@ -12,6 +13,7 @@ from labtrust.checks.oversight.judge import CaseJudge
 from labtrust.checks.oversight.options import OversightOptions
 from labtrust.decisions.as_of import Interim
 from labtrust.decisions.detection import Named
+from labtrust.decisions.names import names_nobody
 from labtrust.decisions.reading import read_decisions
 from labtrust.decisions.review_time import counted_time
 from labtrust.decisions.row_reader import given_rows, rows_of_graph
@@ -62,12 +64,12 @@ class CaseReader:
     def _case(self, row: DecisionRow, exemption: Exemption | None = None) -> Case:
         before_acting = self._judge.needs_approval and not exemption
         actions = row.later_actions if before_acting else ()
-        later = [row._replace(first_action=it, later_actions=()) for it in actions]
+        later = [row._replace(first_action=it, later_actions=(), replaced=None) for it in actions]
         reviewers = [
             Reviewer(
                 effort.person,
                 effort.name,
-                effort.standing,
+                "unnamed" if names_nobody(effort.name) else effort.standing,
                 counted_time(row, effort, self._judge.limits, before_acting=before_acting),
                 [it._replace(facts=None) if it.facts else it for it in effort.verdicts],
                 effort.is_only_a_wait,
@@ -90,6 +92,8 @@ class CaseReader:
             row.context_id,
             row.due_from,
             later=tuple(map(self._case, later)),
+            outdated=_outdated(row) if row.replaced and self._judge.needs_approval else None,
+            came_of=row.came_of,
         )
 
     def supposition(
@@ -105,3 +109,11 @@ class CaseReader:
         named = self._named._replace(supposed=frozenset(steps))
         rows = self._interim.without(rows_of_graph(bundle, policy, named))
         return Supposition(list(map(graph.short, steps)), self.cases(bundle, rows, named)[0])
+
+
+def _outdated(row: DecisionRow) -> Shortfall | None:
+    later = row.replaced
+    if later is None or (later.facts == row.facts and not later.refused):
+        return None
+    cause = f"{later.ignored_by.activity} used it after a verdict on {later.decision}, its re-run"
+    return Shortfall("acted_on_earlier_run", cause)

@@ -50,6 +50,9 @@ class Case(NamedTuple):
     """An unmarked step that either acted on it, or prepared a review that is still to come."""
     later: Sequence["Case"] = ()
     """The same decision at each of its `later_actions`."""
+    outdated: Shortfall | None = None
+    """That an action used it although a later run had replaced it."""
+    came_of: Sequence[tuple[str, str]] = ()
 
     def is_certain(self, shortfall: Shortfall) -> bool:
         """A time that could not be read might have made up for it."""

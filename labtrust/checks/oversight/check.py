@@ -151,6 +151,8 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
             if borrowed := summary.whole.borrowings:
                 lenders.update(it.context_id for it in borrowed.outputs.values())
             for case in summary.cases:
+                if case.came_of and case.exemption:
+                    lenders.update(context_id for context_id, _ in case.came_of)
                 for reviewer in (case.later[-1] if case.later else case).reviewers:
                     if not reviewer.is_only_a_wait:
                         attention[reviewer.person].add(reviewer.time.spans)
@@ -164,6 +166,8 @@ class TemporalOversight(Check[OversightOptions, OversightSummary]):
         totals, findings = Totals(self.options), list[Finding]()
         for bundle, summary in summaries.items():
             totals.add_bundle(summary)
+            if lenders:
+                summary = summary._replace(cases=list(map(others.without_exemption, summary.cases)))
             findings += self._judged(bundle, summary, totals)
             if borrowed := summary.whole.borrowings:
                 for action, shortfall, certain in others.shortfalls(borrowed, summary.whole.idle):

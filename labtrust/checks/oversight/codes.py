@@ -28,7 +28,7 @@ CODES = decision_options.CODES | {
     ),
     "review_late": Code(
         "fail",
-        "The minimum time was not reached within `review_within`.",
+        "The minimum time or the first verdict came later than `review_within`.",
         "Review decisions sooner.",
         part="time",
     ),
@@ -68,6 +68,13 @@ CODES = decision_options.CODES | {
         "fail",
         "An action used an output that a reviewer had rejected or overridden.",
         "After a rejection or an override, give the action the verdict, and not the AI's output.",
+        part="approval",
+    ),
+    "acted_on_earlier_run": Code(
+        "unproven",
+        "The decision was made again, a person ruled on the new one, and an action then used the "
+        "old one.",
+        "Give the action the latest verdict. If the old decision still stands, give it both.",
         part="approval",
     ),
     "verdict_unknown": Code(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from labtrust.checks.oversight.approval import bypassed
+from labtrust.checks.oversight.approval import bypassed, held_back
 from labtrust.checks.oversight.attention import Attention
 from labtrust.checks.oversight.cases import Case, Shortfall
 from labtrust.checks.oversight.codes import CODES
@@ -35,12 +35,15 @@ class CaseJudge:
         deadline = self.deadline(case.waiting_since)
         is_early = self.is_early(case.made_at, case.waiting_since)
         if case.exemption:
-            against = bypassed(case.reviewers, self.limits.tolerance)
-            shortfalls = list(against) if self.needs_approval else []
+            against = (*bypassed(case.reviewers, self.limits.tolerance), *held_back(case))
+            shortfalls = (
+                list(filter(None, (*against, case.outdated))) if self.needs_approval else []
+            )
             if case.reviewers and not self.parts.shortfalls(case, deadline)[0]:
                 return Judgement(shortfalls, "sampled")
             return Judgement(shortfalls, "not yet sampled" if is_early else "not sampled")
         shortfalls, seconds = self.parts.shortfalls(case, deadline)
+        shortfalls += filter(None, [case.outdated])
         for later in case.later:
             shortfalls += self._added_by(later, {it.code for it in shortfalls})
         if self._within and deadline is None:

@@ -35,6 +35,13 @@ class OtherCases:
             supported = [it for name in decisions for it in self._decisions.get(named(name), ())]
             self._decisions[named(output)] = supported
 
+    def without_exemption(self, case: Case) -> Case:
+        """Deciding again in another case does not escape a person's refusal."""
+        earlier = (it for each in case.came_of for it in self._decisions.get(original(*each), ()))
+        verdicts = (v for it in earlier for reviewer in it.reviewers for v in reviewer.verdicts)
+        refused = any(verdict.refuses_at(case.made_at) for verdict in verdicts)
+        return case._replace(exemption=None) if refused else case
+
     def shortfalls(
         self, borrowings: Borrowings, is_idle: bool
     ) -> Iterator[tuple[str, Shortfall, bool]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
+from operator import itemgetter
 
 from labtrust.checks.oversight.approval import bypassed, waited
 from labtrust.checks.oversight.attention import Attention
@@ -33,7 +34,10 @@ class PartsJudge:
             return lacking, seconds
         doubted = next(it for it in everyone if it.standing != "reviewer")
         if doubted.standing == "unnamed":
-            return [Shortfall("reviewer_unknown", "the evidence names no reviewer"), *rest], longer
+            return [
+                Shortfall("reviewer_unknown", "the evidence names no person as the reviewer"),
+                *rest,
+            ], longer
         cause = "expected a reviewer whose role policy lists as human or deciding"
         return [Shortfall("reviewer_unknown", cause, doubted.name), *rest], longer
 
@@ -47,7 +51,7 @@ class PartsJudge:
             seconds = max(map(self.seconds, timed), default=0.0)
             found += self._source(case, timed)
             found += self._time(case, timed, seconds)
-            found += self._lateness(timed, seconds, deadline)
+            found += list(self._lateness(timed, seconds, deadline)) or _late(reviewers, deadline)
             found += self._undated(case, timed, deadline)
         elif "reviews" in case.cannot_show:
             found.append(Shortfall("reviewer_unknown", "the evidence does not record its reviews"))
@@ -146,6 +150,17 @@ class PartsJudge:
             ". Its step has several outputs; if only one is the decision, name it with `decision`"
         )
         return advice if case.shares_its_step and not self._options.decision else ""
+
+
+def _late(reviewers: Sequence[Reviewer], deadline: int | None) -> list[Shortfall]:
+    """Time that was spent early does not excuse a verdict in a sitting after the deadline."""
+    given = [(v.at, it) for it in reviewers for v in it.verdicts if v.at] if deadline else []
+    if deadline is None or not given:
+        return []
+    at, reviewer = min(given, key=itemgetter(0))
+    began = max((start for start, _ in reviewer.time.spans if start <= at), default=at)
+    cause = f"the first verdict came at {shown(at)}; expected by {shown(deadline)}"
+    return [Shortfall("review_late", cause, reviewer.name)] if began > deadline else []
 
 
 def _settling(reviewers: Sequence[Reviewer], acted: float) -> set[str]:

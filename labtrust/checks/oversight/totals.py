@@ -6,6 +6,7 @@ from fractions import Fraction
 from math import ceil
 from typing import Any
 
+from labtrust.checks.oversight.approval import bypassed
 from labtrust.checks.oversight.cases import Case, OversightSummary
 from labtrust.checks.oversight.exemptions import Exemption, Value
 from labtrust.checks.oversight.judge import Judgement
@@ -19,7 +20,7 @@ class Totals:
     def __init__(self, options: OversightOptions) -> None:
         self._options = options
         self.pending = self.acted_elsewhere = 0
-        self._judged = self._acted_on = self._failed = 0
+        self._judged = self._acted_on = self._failed = self._against = 0
         self._sampled = self._could_be_sampled = 0
         self._exempt: Counter[Exemption] = Counter()
         self._calling: set[Value] = set()
@@ -36,6 +37,8 @@ class Totals:
 
     def add_case(self, case: Case, judgement: Judgement) -> None:
         _, state, seconds = judgement
+        if case.reviewers and "approval" not in self._options.require:
+            self._against += any(bypassed(case.reviewers, 0))
         if case.exemption:
             self._exempt[case.exemption] += 1
             self._sampled += state == "sampled"
@@ -86,6 +89,9 @@ class Totals:
         required, notes = self._options.require, []
         if waived := [part for part in PARTS if part not in required]:
             notes.append(f"These parts of oversight were not required: {', '.join(waived)}.")
+        if self._against:
+            against = counted(self._against, "decision was", "decisions were")
+            notes.append(f"{against} used after a refusal. Only the part `approval` fails that.")
         for exemption, count in sorted(self._exempt.items()):
             were = "was" if count == 1 else "were"
             exempt = f"{counted(count, 'decision')} {were} exempt from review"

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from tests.checks.oversight import test_check
+from tests.checks.oversight import test_check, test_reruns
 from tests.checks.oversight.test_check import (
     CHECK,
     NORMAL_EXEMPT,
@@ -554,7 +554,8 @@ def test_ordinary_work_passes(case):
 
 
 def test_every_code_has_a_break():
-    assert_covers_every_code(CHECK, test_check.BREAKS | BREAKS)
+    recorded = {case.id: (" ".join(case.values[0][1]),) for case in test_reruns.gives.all}
+    assert_covers_every_code(CHECK, test_check.BREAKS | BREAKS | recorded)
 
 
 def test_an_action_with_no_time_is_a_doubt():

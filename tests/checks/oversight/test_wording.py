@@ -32,7 +32,7 @@ MESSAGES = {
     "a review dated 2099": "it ends at 2099-01-01T01:00:00+00:00, after the time of the audit",
     "a review that ends after its sealing": "it ends at 2026-03-02T09:08:20+00:00, after its own sealing",
     "a patient": "expected a reviewer whose role policy lists as human or deciding",
-    "a reviewer with no name": "the evidence names no reviewer",
+    "a reviewer with no name": "the evidence names no person as the reviewer",
     "a reviewer who is software in the next bundle": "its reviewer is recorded as software in runs/1",
     "an action before two verdicts": "send started at 2026-03-02T09:01:10+00:00; expected after a verdict, and the first came at 2026-03-02T09:08:20+00:00",
     "an override at a glance between two letters": "before later, review time is 5 s; expected at least 300 s",
