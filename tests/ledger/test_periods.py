@@ -79,6 +79,16 @@ def test_a_case_is_in_the_periods_of_its_work_and_sealings_and_not_between(store
     assert nights_with_a_case(7) == [0, 1, 3, 4, 5]
 
 
+def test_a_late_review_fixes_the_finding_of_an_earlier_night(store):
+    for case in ("APP-1", "APP-2"):
+        store.decide(case, day(0), reviewed=False)
+    audited(0)
+    with at(day(1, 1)), store.resume("APP-1") as recorder:
+        review(recorder, day(1))
+    audited(1)
+    assert "0 new, 1 fixed, 0 remaining, 1 not examined" in labtrust("diff", "v01", "v02").output
+
+
 def test_a_case_is_in_the_period_in_which_it_falls_due(store):
     store.decide("APP", day(0, 12), reviewed=False)
     write_spec(store.evidence, {"integrity": None, "temporal_oversight": {"review_within": "P3D"}})
