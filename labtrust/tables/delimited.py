@@ -92,8 +92,8 @@ class DelimitedReader(TableReader):
                 cause = f"a cell is longer than the limit of {MAX_ROW_BYTES // MIB} MiB"
             raise InputError(f"not valid CSV: {cause}", self.name, number) from error
 
-    def may_hold_objects(self) -> Sequence[int]:
-        return super().may_hold_objects() if b"{" in self._data else ()
+    def _may_hold_objects(self) -> Sequence[int]:
+        return super()._may_hold_objects() if b"{" in self._data else ()
 
     def load(self, database: ScratchDatabase, chosen: Chosen) -> str:
         if len(self._data) >= QUICK_FROM_BYTES and (name := self._quickly(database, chosen)):

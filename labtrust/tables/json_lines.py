@@ -11,29 +11,21 @@ from labtrust.errors import InputError
 from labtrust.files import as_text
 from labtrust.tables.database import ScratchDatabase
 from labtrust.tables.header import FileRow
-from labtrust.tables.table import Chosen, TableReader, load_lines
+from labtrust.tables.table import KEY_BREAK, Chosen, TableReader, load_lines, with_keys
 
 
 class JsonLinesReader(TableReader):
     def __init__(self, data: bytes, name: str, wanted: Sequence[str]) -> None:
         self.name, self._data = name, as_text(data, name).encode(errors="replace")
         keys: dict[str, Any] = {}
-        nested: dict[str, Any] = {}
         paths = [column for column in wanted if "." in column]
         for _, row in self._objects():
             keys |= row
             keys |= {path: None for path in paths if _cell(row, path) is not None}
-            waiting = [cell for cell in row.values() if isinstance(cell, dict | list)]
-            while waiting:
-                inner = waiting.pop()
-                if isinstance(inner, dict):
-                    nested |= inner
-                    inner = list(inner.values())
-                waiting += [cell for cell in inner if isinstance(cell, dict | list)]
         if not keys:
             raise InputError("the file is empty; expected one JSON object on each line", name)
         super().__init__(name, list(keys))
-        self._keys, self.nested = list(keys), list(nested)
+        self._keys = list(keys)
 
     def _objects(self) -> Iterator[tuple[int, dict[str, Any]]]:
         lines = enumerate(io.BytesIO(self._data), 1)
@@ -44,6 +36,15 @@ class JsonLinesReader(TableReader):
                 raise InputError("expected one JSON object for each row", self.name, number)
             yield number, row
 
+    def common_fields(self, but: int | None) -> list[str]:
+        return []
+
+    def own_fields(self, database: ScratchDatabase, but: int | None) -> str:
+        omitted = None if but is None else self._keys[but]
+        lines = (FileRow(number, _keys_and_texts(row, omitted)) for number, row in self._objects())
+        table = load_lines(database, lines, {"keys": 0, "texts": 1}, self.name)
+        return with_keys(database, table, ["texts"], "keys")
+
     def load(self, database: ScratchDatabase, chosen: Chosen) -> str:
         keys = [None if at is None else self._keys[at] for at in chosen.values()]
         lines = (
@@ -52,6 +53,22 @@ class JsonLinesReader(TableReader):
         )
         places = {n: None if keys[at] is None else at for at, n in enumerate(chosen)}
         return load_lines(database, lines, places, self.name)
+
+
+def _keys_and_texts(row: dict[str, Any], omitted: str | None) -> list[str]:
+    """A row's keys at any depth, and the texts in it that may hold more."""
+    keys, texts = [key for key in row if key != omitted], []
+    values = list(row.values())
+    for value in values:  # it grows as it is read
+        if isinstance(value, str):
+            if "{" in value or value.lstrip().startswith("["):
+                texts.append(value)
+        elif isinstance(value, dict):
+            keys += value
+            values += value.values()
+        elif isinstance(value, list):
+            values += value
+    return [_as_text(KEY_BREAK.join(keys)), _as_text("[]".join(texts))]
 
 
 def _cell(row: Any, key: str) -> object:

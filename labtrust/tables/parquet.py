@@ -24,7 +24,7 @@ class ParquetReader(TableReader):
             nodes = database.all(f"SELECT name FROM parquet_schema({file})")[1:]
         super().__init__(name, [column[0] for column in described])
         self._types = [column[1] for column in described]
-        self.nested = sorted({node for (node,) in nodes} - _STRUCTURE - set(self.columns))
+        self._nested = sorted({node for (node,) in nodes} - _STRUCTURE - set(self.columns))
 
     @contextmanager
     def _file(self, database: ScratchDatabase) -> Iterator[str]:
@@ -37,7 +37,11 @@ class ParquetReader(TableReader):
             except (duckdb.Error, UnicodeDecodeError) as error:
                 raise InputError("not a valid Parquet file; export it again", self.name) from error
 
-    def may_hold_objects(self) -> Sequence[int]:
+    def common_fields(self, but: int | None) -> list[str]:
+        """The members of a struct are columns too."""
+        return [*super().common_fields(but), *self._nested]
+
+    def _may_hold_objects(self) -> Sequence[int]:
         return [at for at, kind in enumerate(self._types) if re.search("VARCHAR|JSON", kind)]
 
     def load(self, database: ScratchDatabase, chosen: Chosen) -> str:

@@ -25,6 +25,7 @@ ERROR_VALUES = frozenset(
 )
 """What a spreadsheet shows for a formula with no result. The cell is unknown, and not empty."""
 
+KEY_BREAK = "\x1f"
 _KEY = r"""[{,]\s*\\?["']?([^"'{}\[\],:=\\]{1,100})\\?["']?\s*[:=]"""
 _PADDING = " \t\n\r\u00a0\u200b\ufeff"
 
@@ -38,8 +39,6 @@ class TableReader(ABC):
             raise InputError(cause, name, header_line)
         self.name, self.header_line = name, header_line
         self.columns = [column.strip(_PADDING) for column in columns]
-        self.nested: Sequence[str] = ()
-        """The keys inside cells that hold objects, at any depth."""
         self.sheet: str | None = None
         self.sheets = 1
         """How many sheets its file has."""
@@ -65,31 +64,36 @@ class TableReader(ABC):
             hint = f"did you mean {printable(near, 60)!r}?"
         raise InputError(f"no column is named {column!r}; {hint}", self.name, self.header_line)
 
-    def may_hold_objects(self) -> Sequence[int]:
+    def common_fields(self, but: int | None) -> list[str]:
+        """The names that every row has, even if its cell is empty. `but` is a column to omit."""
+        return [name for at, name in enumerate(self.columns) if at != but]
+
+    def own_fields(self, database: ScratchDatabase, but: int | None) -> str | None:
+        """An SQL table of each `line` and the further `keys` that this row has, if any may."""
+        chosen = {f"c{at}": at for at in self._may_hold_objects()}
+        return with_keys(database, self.load(database, chosen), list(chosen)) if chosen else None
+
+    def _may_hold_objects(self) -> Sequence[int]:
         """The columns in which a cell could be an object that was written as text."""
         return range(len(self.columns))
-
-    def keys_in_text(self, database: ScratchDatabase) -> list[str]:
-        """The keys of such objects, as JSON, Python and DuckDB write them."""
-        chosen = {f"c{at}": at for at in self.may_hold_objects()}
-        if not chosen:
-            return []
-        loaded = self.load(database, chosen)
-        cells = f"(SELECT unnest([{', '.join(chosen)}]) AS cell FROM {loaded})"
-        keys = database.all(
-            f"SELECT DISTINCT unnest(regexp_extract_all(cell, {quoted(_KEY)}, 1)) FROM {cells} "
-            f"WHERE cell[1] IN ('{{', '[') ORDER BY ALL LIMIT {MAX_COLUMNS + 1}"
-        )
-        database.run(f"DROP TABLE {loaded}")
-        if len(keys) > MAX_COLUMNS:
-            raise InputError(
-                f"its cells hold more keys than the limit of {MAX_COLUMNS:,}", self.name
-            )
-        return [key for (key,) in keys]
 
     @abstractmethod
     def load(self, database: ScratchDatabase, chosen: Chosen) -> str:
         """Make an SQL table of `line` and the chosen columns as trimmed text, and name it."""
+
+
+def with_keys(database: ScratchDatabase, table: str, cells: Sequence[str], more: str = "") -> str:
+    """Replace a table with the `keys` of the objects in its cells, joined by `KEY_BREAK`.
+
+    Objects may be written as by JSON, Python or DuckDB. `more` is a column of further keys.
+    """
+    objects = ", ".join(f"if({it}[1] = '[' OR contains({it}, '{{'), {it}, '')" for it in cells)
+    found = f"regexp_extract_all(concat_ws('[]', {objects}), {quoted(_KEY)}, 1)"
+    keys = f"coalesce(array_to_string([{more}] || {found}, '{KEY_BREAK}'), '')"
+    name = database.new_name()
+    database.run(f"CREATE TABLE {name} AS SELECT line, {keys} AS keys FROM {table}")
+    database.run(f"DROP TABLE {table}")
+    return name
 
 
 def create(database: ScratchDatabase, rows: str, line: str, cells: Mapping[str, str | None]) -> str:

@@ -190,17 +190,26 @@ def test_midnight_in_a_workbook_is_a_time_only_among_times():
     assert read_column(as_xlsx(rows), "t.xlsx", "at")[1] == "2027-01-05T09:00:00"
 
 
-@pytest.mark.parametrize(("save", "name"), [(as_parquet, "t.parquet"), (as_jsonl, "t.jsonl")])
-def test_keys_inside_cells_are_listed(database, save, name):
-    data = save([["id", "applicant"], ["1", {"kin": [{"gender": "f"}]}]])
-    assert set(open_tables(database, data, name)[0].nested) == {"kin", "gender"}
+def fields(database, data, name):
+    """Of each row, but for its first column."""
+    (opened,) = open_tables(database, data, name)
+    rows = database.all(f"SELECT keys FROM {opened.own_fields(database, 0)} ORDER BY line")
+    return [{*opened.common_fields(0), *keys.split(table.KEY_BREAK)} - {""} for (keys,) in rows]
+
+
+def test_a_member_of_a_struct_is_a_column_and_a_json_key_is_its_rows_own(database):
+    rows = [["id", "cv"], ["1", {"kin": [{"sex": "f"}], "pay": None}], ["2", {"pay": 1}]]
+    every = {"cv", "kin", "sex", "pay"}
+    assert fields(database, as_parquet(rows), "t.parquet") == [every, every]
+    assert fields(database, as_jsonl(rows), "t.jsonl") == [every, {"cv", "pay"}]
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
-def test_keys_of_objects_that_are_written_as_text_are_found(database, suffix):
-    rows = [["id", "x"], ["1", '{"a": {"date of birth": 1}}'], ["2", "{'sex': 'f'}"], ["3", "b: c"]]
-    (opened,) = open_tables(database, FORMATS[suffix](rows), f"t.{suffix}")
-    assert opened.keys_in_text(database) == ["a", "date of birth", "sex"]
+def test_keys_of_objects_that_are_written_as_text_are_those_of_their_row(database, suffix):
+    cells = ['{"a": {"date of birth": 1}}', "Rate {'sex': 'f'}", "b, c: d", " [x, age=3]", None]
+    rows = [["id", "x", "y"], *([str(n), cell, "e: f"] for n, cell in enumerate(cells))]
+    own = [it - {"x", "y"} for it in fields(database, FORMATS[suffix](rows), f"t.{suffix}")]
+    assert own == [{"a", "date of birth"}, {"sex"}, set(), {"age"}, set()]
 
 
 def test_input_past_a_limit_is_refused(database, monkeypatch):
@@ -328,13 +337,6 @@ def test_only_a_number_in_parquet_loses_its_zero_fraction():
         ["7.0", "7"],
         ["nan", ""],
     ]
-
-
-def test_too_many_keys_in_cells_are_refused(database, monkeypatch):
-    (opened,) = open_tables(database, as_csv([["x"], ['{"a": 1, "b": 2, "c": 3}']]), "t.csv")
-    monkeypatch.setattr(table, "MAX_COLUMNS", 2)
-    with pytest.raises(InputError, match="more keys than the limit"):
-        opened.keys_in_text(database)
 
 
 def test_a_sheets_span_is_measured_to_its_last_cell(monkeypatch):

@@ -17,6 +17,9 @@ from labtrust.sources.tables.cases import Cells, ReviewReader, ReviewRow
 from labtrust.sources.tables.loading import Loaded
 from labtrust.sources.tables.store import REVIEW_CELLS, TableStore
 
+InputRow = tuple[int, int | None, str | None]
+"""The position of its file, its shape, and any field that it names."""
+
 
 class TableSource(Source):
     def __init__(self, evidence: EvidencePaths, root: Path, policy: Policy) -> None:
@@ -80,10 +83,9 @@ class TableSource(Source):
             for row in self._rows(groups, ", ".join(groups.columns.values()), "id", cases, ids):
                 yield row[0], Cells(positions, row)
 
-    def _inputs_of(self, cases: str) -> Iterator[tuple[int, tuple[int, str | None]]]:
-        """For each row of inputs, the position of its file and any field that it names."""
+    def _inputs_of(self, cases: str) -> Iterator[tuple[int, InputRow]]:
         if inputs := self.store.inputs:
-            for row in self._rows(inputs, "file, field", "id", cases, ""):
+            for row in self._rows(inputs, "file, shape, field", "id", cases, ""):
                 yield row[0], row[1:]
 
     def _rows(self, table: Loaded, cells: str, key: str, cases: str, ids: str) -> Iterator[Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from labtrust.decisions.outcomes import comparable
@@ -10,13 +10,9 @@ from labtrust.rdf.terms import Term
 from labtrust.rules.evidence import folded
 from labtrust.rules.oversight import VerdictKind
 from labtrust.rules.policy import Policy
+from labtrust.sources.tables.opened import opened
 from labtrust.sources.tables.people import reviewer_node
 from labtrust.tables.header import column_key
-from labtrust.tables.table import ERROR_VALUES, NOTHING
-
-_NO_SOURCE = NOTHING | {"no", "n", "false", "0", "0.0", "nothing"}
-_UNKNOWN_SOURCE = ERROR_VALUES | {"unknown", "?"}
-_THE_DECISION = {"decision", "outcome", "recommendation", "prediction", "output", "score"}
 
 
 class Cells(Mapping[str, str]):
@@ -114,11 +110,10 @@ class ReviewReader:
 
     def __init__(self, policy: Policy, outcome_column: str = "") -> None:
         self._kind_of = lru_cache(maxsize=4096)(policy.verdicts.kind_of)
-        self._sources = lru_cache(maxsize=4096)(self._opened)
-        copies = (name.removeprefix("ent-") for name in policy.roles.copies_of_ai_output)
-        names = [outcome_column, *policy.roles.copies_of_ai_output, *copies]
-        names += (maker + name for maker in ("", "ai ", "model ") for name in _THE_DECISION)
-        self._not_sources = set(map(folded, names))
+        copies = policy.roles.copies_of_ai_output
+        names = [outcome_column, *copies, *(name.removeprefix("ent-") for name in copies)]
+        not_sources = set(filter(None, map(folded, [*names, *policy.roles.never_sources])))
+        self._sources = lru_cache(maxsize=4096)(partial(opened, not_sources=not_sources))
 
     def read(self, file: str, cells: Sequence[str | None]) -> ReviewRow:
         reviewer, start, end, verdict, outcome, sources = cells
@@ -129,15 +124,4 @@ class ReviewReader:
             word=(word or "")[:40],
             outcome=outcome or "",
             sources=None if sources is None else self._sources(sources),
-        )
-
-    def _opened(self, cell: str) -> tuple[str, ...] | None:
-        if cell.casefold() in _UNKNOWN_SOURCE:
-            return None
-        parts = [cell] if cell.casefold() in _NO_SOURCE else re.split(r"[,;|\n]", cell)
-        names = dict.fromkeys(part.strip(" \t[]{}()\"'") for part in parts)
-        return tuple(
-            name
-            for name in names
-            if name.casefold() not in _NO_SOURCE and folded(name) not in self._not_sources
         )

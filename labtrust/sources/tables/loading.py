@@ -1,5 +1,6 @@
 """Loads the files of one key of a spec into one SQL table, with a column for each of its keys."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from labtrust.tables.database import ScratchDatabase
 from labtrust.tables.delimited import UndecodableError
 from labtrust.tables.header import column_key
 from labtrust.tables.reading import open_tables
-from labtrust.tables.table import TableReader
+from labtrust.tables.table import KEY_BREAK, TableReader
 from labtrust.tables.times import CLOCK, TimeColumns, TimeRules
 
 _OF_REVIEWS = ("start", "end")
@@ -36,8 +37,8 @@ class TableFile(NamedTuple):
     sheets: int
     """How many the file has."""
     sha256: str
-    fields: tuple[str, ...]
-    """For inputs, the names of its other columns and of the keys inside its cells."""
+    fields: Mapping[int | None, tuple[str, ...]]
+    """For inputs, a row's fields by its `shape`: the other columns, and the row's own keys."""
     headers: Mapping[str, str]
     """For each key that has a column here, that column's name."""
     without_seconds: Set[str]
@@ -105,7 +106,8 @@ def load(
                 chosen |= _other_columns(loaded, others)
             part = table.load(database, chosen)
             minutes = _read_times(database, part, table.name, headers, rules)
-            fields = _fields(database, table, chosen["id"]) if isinstance(spec, InputsTable) else ()
+            is_inputs = isinstance(spec, InputsTable)
+            fields = _fields(database, table, part, chosen["id"]) if is_inputs else {}
         _append(database, loaded, part)
         about = table.name, table.sheet, table.sheets, sha256
         loaded.files.append(TableFile(*about, fields, headers, minutes))
@@ -151,11 +153,21 @@ def _read_times(
     return minutes
 
 
-def _fields(database: ScratchDatabase, table: TableReader, id_: int | None) -> tuple[str, ...]:
-    """The id is not a field, but the column of fields' names might be one itself."""
-    names = [name for at, name in enumerate(table.columns) if at != id_]
-    names += (*table.nested, *table.keys_in_text(database))
-    return tuple(dict.fromkeys(filter(None, names)))
+def _fields(
+    database: ScratchDatabase, table: TableReader, part: str, id_: int | None
+) -> dict[int | None, tuple[str, ...]]:
+    """Gives the rows of `part` a `shape`. The id is not a field, but a column of fields is."""
+    common = table.common_fields(id_)
+    shapes: dict[int | None, tuple[str, ...]] = {None: tuple(common)}
+    database.run(f"ALTER TABLE {part} ADD COLUMN shape UBIGINT")
+    if own := table.own_fields(database, id_):
+        for shape, keys in database.all(f"SELECT DISTINCT hash(keys), keys FROM {own}"):
+            shapes[shape] = (*common, *map(sys.intern, keys.split(KEY_BREAK)))
+        database.run(
+            f"UPDATE {part} SET shape = hash(keys) FROM {own} WHERE {own}.line = {part}.line"
+        )
+        database.run(f"DROP TABLE {own}")
+    return shapes
 
 
 def _keys(spec: TableFiles) -> dict[str, str | None]:

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from labtrust.errors import InputError
 from labtrust.sources.base import MissingEvidenceError, Scope
 from labtrust.sources.tables.alike import RowClasses
-from labtrust.sources.tables.base import TableSource
+from labtrust.sources.tables.base import InputRow, TableSource
 from labtrust.sources.tables.bundle import RowFiles
 from labtrust.sources.tables.cases import Cells, TableCase
 from labtrust.sources.tables.loading import TIMES, Loaded
@@ -88,12 +88,12 @@ class Tables(TableSource):
             )
             yield case_in_order(case, minutes, self.timezone) if minutes else case
 
-    def _fields(
-        self, rows: tuple[tuple[int, str | None], ...]
-    ) -> tuple[tuple[str, ...] | None, str | None]:
-        if not rows or not self.store.inputs:
+    def _fields(self, rows: tuple[InputRow, ...]) -> tuple[tuple[str, ...] | None, str | None]:
+        if not rows:
             return None, None
-        files = [self.store.inputs.files[number] for number in dict(rows)]
-        names = [*(name for file in files for name in file.fields), *(name for _, name in rows)]
+        assert self.store.inputs
+        files, shapes = self.store.inputs.files, dict.fromkeys(row[:2] for row in rows)
+        names = [name for file, shape in shapes for name in files[file].fields[shape]]
+        fields = tuple(dict.fromkeys(filter(None, [*names, *(name for *_, name in rows)])))
         # A list of ids says nothing of what was read.
-        return tuple(dict.fromkeys(filter(None, names))) or None, files[0].name
+        return fields or None, files[rows[0][0]].name

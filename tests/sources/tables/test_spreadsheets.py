@@ -163,3 +163,20 @@ def test_a_length_with_a_mark_for_thousands_is_not_read_as_a_short_one(other, re
     rows = [f"{id_},Bo,2025-03-04 10:00,{it}" for id_, it in (("7", "1.200"), ("007", other))]
     record = audited(OVERSIGHT, reviews="\n".join(["decision,reviewer,end,seconds", *rows]))
     assert ("input_unusable" in codes(record)) == refused
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "failed"),
+    [
+        ("jsonl", '{"id": "007", "pay": 1}\n{"id": 7, "pay": 1, "sex": null}', {"7"}),
+        ("jsonl", '{"id": "007", "cv": {"dob": 1}}\n\n{"id": 7, "cv": {"pay": 1}}', {"007"}),
+        ("jsonl", '{"id": "007", "pay": 1}\n{"id": 7, "sex": 1}\n{"id": 7, "pay": 1}', {"7"}),
+        ("csv", "id,cv\n007,{'pay': 1}\n7,{'dob': 1}", {"7"}),
+        ("csv", "id,sex\n007,\n7,f", {"007", "7"}),
+    ],
+)
+def test_a_key_is_a_field_only_of_the_rows_that_have_it_and_a_column_of_all(name, text, failed):
+    Path(f"read.{name}").write_text(text)
+    record = audited({"negative_proof": {}}, {"inputs": f"read.{name}"}, reviews=None, groups=None)
+    found = {(it.bundle, it.code) for it in record.checks["negative_proof"].findings}
+    assert found == {(case, "excluded_field") for case in failed}
