@@ -83,13 +83,14 @@ class TableReader(ABC):
 
 
 def with_keys(database: ScratchDatabase, table: str, cells: Sequence[str], more: str = "") -> str:
-    """Replace a table with the `keys` of the objects in its cells, joined by `KEY_BREAK`.
+    """Replace a table with a list of the `keys` of the objects in each row's cells.
 
-    Objects may be written as by JSON, Python or DuckDB. `more` is a column of further keys.
+    Objects may be written as by JSON, Python or DuckDB. `more` is a column of further keys, which
+    `KEY_BREAK` joins into one item of the list.
     """
     objects = ", ".join(f"if({it}[1] = '[' OR contains({it}, '{{'), {it}, '')" for it in cells)
     found = f"regexp_extract_all(concat_ws('[]', {objects}), {quoted(_KEY)}, 1)"
-    keys = f"coalesce(array_to_string([{more}] || {found}, '{KEY_BREAK}'), '')"
+    keys = f"list_append({found}, {more})" if more else found
     name = database.new_name()
     database.run(f"CREATE TABLE {name} AS SELECT line, {keys} AS keys FROM {table}")
     database.run(f"DROP TABLE {table}")

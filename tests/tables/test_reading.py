@@ -194,7 +194,8 @@ def fields(database, data, name):
     """Of each row, but for its first column."""
     (opened,) = open_tables(database, data, name)
     rows = database.all(f"SELECT keys FROM {opened.own_fields(database, 0)} ORDER BY line")
-    return [{*opened.common_fields(0), *keys.split(table.KEY_BREAK)} - {""} for (keys,) in rows]
+    joined = (table.KEY_BREAK.join([*opened.common_fields(0), *keys]) for (keys,) in rows)
+    return [set(keys.split(table.KEY_BREAK)) for keys in joined]
 
 
 def test_a_member_of_a_struct_is_a_column_and_a_json_key_is_its_rows_own(database):

@@ -162,7 +162,7 @@ def _fields(
     database.run(f"ALTER TABLE {part} ADD COLUMN shape UBIGINT")
     if own := table.own_fields(database, id_):
         for shape, keys in database.all(f"SELECT DISTINCT hash(keys), keys FROM {own}"):
-            shapes[shape] = (*common, *map(sys.intern, keys.split(KEY_BREAK)))
+            shapes[shape] = (*common, *map(sys.intern, KEY_BREAK.join(keys).split(KEY_BREAK)))
         database.run(
             f"UPDATE {part} SET shape = hash(keys) FROM {own} WHERE {own}.line = {part}.line"
         )

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from urllib.parse import quote
 
+from labtrust.decisions.names import is_software
 from labtrust.rdf.terms import Term, jh
 from labtrust.rules.evidence import words
 from labtrust.tables.table import ERROR_VALUES, NOTHING, UNFINISHED
@@ -13,15 +14,11 @@ _NO_NAME = {
     *("nobody", "tbd", "tbc", "blank", "deleted", "deleted user", "former user", "redacted"),
     *("?", "0", "-1"),
 }
-_SOFTWARE = re.compile(
-    r"automat(e|ed|ic|ion)|autoapprov\w*|(chat)?gpt|copilot|llm|rpa|webhook|zapier"
-)
-"""No person's name has one of these words."""
 _FIRST = {
     *("system", "auto", "bot", "robot", "batch", "cron", "model", "api", "svc", "service"),
     *("workflow", "script", "scheduler", "integration"),
 }
-_LAST = {"bot", "system", "auto", "team", "queue"}
+_LAST = {"team", "queue"}
 _SHARED = {"admin", "administrator", "sysadmin", "root", "guest", "test", "shared"}
 _AI = re.compile(r"AI|(?i:ai[ _-]?(agent|assistant|model|review(er)?))")
 
@@ -52,6 +49,6 @@ def _is_no_person(name: str) -> bool:
         said[0] in _FIRST
         or said[-1] in _LAST
         or words(name)[-1] == "bot"
-        or any(map(_SOFTWARE.fullmatch, said))
+        or is_software(own)
         or (said[0] in _SHARED and {*said} <= {*_SHARED, "user", "account"})
     )

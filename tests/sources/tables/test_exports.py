@@ -133,3 +133,9 @@ def test_a_tables_own_zone_gives_no_offset_to_an_hour_that_came_twice():
     evidence = {"reviews": {"file": "reviews.csv", "timezone": "America/New_York"}}
     (refusal,) = findings(evidence=evidence, reviews=REVIEWS.replace("03-04 09", "11-02 01"))
     assert refusal.message.startswith("line 3: column 'start': the clocks of America/New_York")
+
+
+def test_an_unknown_verdict_leaves_the_action_on_an_exempt_row_unproven():
+    checks = {"temporal_oversight": {"exempt_when": {"outcome": "decline"}}}
+    (held,) = findings(checks, reviews=REVIEWS.replace("approved", "on hold", 1))
+    assert (held.bundle, held.code, held.outcome) == ("007", "verdict_unknown", "unproven")
