@@ -177,7 +177,9 @@ def explain(invalid: ValidationError) -> tuple[str, Place]:
 def parse_json(data: bytes, name: str, first_line: int = 1) -> Any:
     """Parse UTF-8 JSON, refusing repeated keys, NaN and more than 200 levels of nesting."""
     try:
-        return jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
+        return jiter.from_json(
+            data, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys"
+        )
     except ValueError as error:
         cause, line, column = re.split(r" at line (\d+) column (\d+)$", str(error))[:3]
         there = data.split(b"\n", int(line))[int(line) - 1][max(int(column) - 2, 0) :]

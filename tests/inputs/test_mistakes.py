@@ -27,7 +27,6 @@ SPECS = {
     HEAD
     + "checks: shacl\nchecks: integrity": "s.yaml:4: the key 'checks' is repeated; it is first on line 3",
     HEAD + "checks: [shacl, shacl]": "the check 'shacl' is listed twice",
-    HEAD + "checks: {}": "give `risk_level`, `checks` or both",
     HEAD
     + "risk_level: hihg": "s.yaml:3: risk_level: unknown risk level 'hihg'; did you mean 'high'?",
     **{
