@@ -1,6 +1,6 @@
 """What became of a rejection or an override: whether it was lifted, and what went against it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -126,25 +126,26 @@ class Refusals:
     def _misuse(
         self, refusal: Given, lifting: Given, approvals: list[Given], avoiding: set[Term]
     ) -> Term | None:
-        """An approval clears what it was given on: not another letter, nor an old override."""
+        """An approval clears what it was given on: not another letter, nor the old refusal."""
         actions, objects = self._actions, self._graph.objects
-        subjects = objects(refusal.entity, VERDICT_ON)
-        refused = [it for it in subjects if self._reading.found.behind(it) is None]
-        # An approval that names no subject may be of the override that it saw.
-        may_be_of_it = self._saw(lifting, refusal) and not objects(lifting.entity, VERDICT_ON)
-        if refusal.kind == "overridden" and not may_be_of_it:
-            refused.append(refusal.entity)
         # A new version that was made from the refused one is cleared by its own approval.
         cleared = {it for one in approvals for it in objects(one.entity, VERDICT_ON)}
-        reviews = {node for one in approvals for node in (one.review, one.entity)}
-        starts = [it for it in refused if it not in cleared]
-        reached = set(
-            actions.reached_from(starts, avoiding | cleared | reviews, actions.toward_actions)
-        )
-        if self._saw(lifting, refusal):
-            # An action that is given both takes the approval as a countersignature.
-            users = (actions.outputs.get(it.entity, ()) for it in (lifting, refusal))
-            reached -= set.intersection(*map(set, users))
+        stops = avoiding.union(cleared, *((one.review, one.entity) for one in approvals))
+
+        def came_of(nodes: Iterable[Term]) -> set[Term]:
+            starts = [it for it in nodes if it not in cleared]
+            return set(actions.reached_from(starts, stops, actions.toward_actions))
+
+        saw, followed = self._saw(lifting, refusal), came_of([refusal.entity])
+        if saw and not objects(lifting.entity, VERDICT_ON):
+            followed.clear()  # an approval that names no subject may be of the refusal itself
+        elif saw or refusal.kind == "rejected":
+            # An action that also has the approval has the whole story, or a countersignature.
+            followed.difference_update(
+                actions.reached_from([lifting.entity], set(), actions.toward_actions)
+            )
+        subjects = objects(refusal.entity, VERDICT_ON)
+        reached = followed | came_of(it for it in subjects if not self._reading.found.behind(it))
         late = (it for it in reached & actions.all if actions.timed(it)[0] >= lifting.at)
         return min(late, default=None)
 

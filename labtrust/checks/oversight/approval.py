@@ -69,7 +69,9 @@ def bypassed(reviewers: Sequence[Reviewer], tolerance: int) -> Iterator[Shortfal
                     yield Shortfall("acted_against_verdict", cause, reviewer.name)
                     return
             if late := verdict.misused_by:
-                cause = f"{late.activity} used a version that the later approval was not of"
+                cause = (
+                    f"{late.activity} used a version or a refusal that a later approval replaced"
+                )
                 yield Shortfall("acted_against_verdict", cause, reviewer.name)
                 return
     for reviewer in reviewers:

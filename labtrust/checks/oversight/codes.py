@@ -74,7 +74,7 @@ CODES = decision_options.CODES | {
         "unproven",
         "The decision was made again, a person ruled on the new one, and an action then used the "
         "old one.",
-        "Give the action the latest verdict. If the old decision still stands, give it both.",
+        "Give the action the latest verdict. If the old decision still stands, give that too.",
         part="approval",
     ),
     "verdict_unknown": Code(

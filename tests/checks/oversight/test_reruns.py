@@ -137,6 +137,27 @@ def an_override_sent_with_that_approval_as_its_countersignature(it):
     it.act(*_lifted_in_view(it), at=1000)
 
 
+def _rejection_lifted(it):
+    rejection = it.review(decision := it.decide(), says="rejected")
+    return rejection, it.review(decision, at=500, by=SECOND)
+
+
+@gives("acted_against_verdict")
+def a_rejection_acted_on_after_it_was_lifted(it):
+    it.act(_rejection_lifted(it)[0], at=1000)
+
+
+@gives()
+def an_action_given_a_rejection_and_the_approval_that_lifted_it(it):
+    it.act(*_rejection_lifted(it), at=1000)
+
+
+@gives()
+def papers_fetched_after_a_rejection_and_sent_once_approved(it):
+    papers = it.act(it.review(decision := it.decide(), says="rejected"), at=450)
+    it.act(it.review(decision, it.form, papers, at=500), papers, at=1000)
+
+
 @gives("review_late", review_within="P1D")
 def read_in_time_and_approved_two_days_later(it):
     it.review(decision := it.decide(), says="to do")

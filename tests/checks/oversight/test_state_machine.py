@@ -62,7 +62,7 @@ def is_controlled(output):
             kept = settling if approves and not standing else set()
             settling = set() if event.verdict == "rejected" else kept | {event.person}
             if approves:
-                withdrawn += (it for it in standing if it.verdict == "overridden")
+                withdrawn += standing
             standing = [] if approves else [*standing, event]
     return bool(actions) or reviewed_fully(events, settling)
 
