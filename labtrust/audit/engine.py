@@ -153,8 +153,8 @@ class _Audit:
         attested = by_item(plan.attestations)
         for name in self._settings.selected(attested):
             checks[name] = judge_attestation(attested[name], plan.root, self._settings.now)
-        if self._withheld.applies and (self._settings.since or self._settings.until):
-            self._inputs.withhold_list()  # it names other periods' cases, and may describe them
+        of_a_period = self._withheld.applies and bool(self._settings.since or self._settings.until)
+        self._withheld.applies |= self._inputs.withhold_list(of_a_period=of_a_period)
         record = self._record(checks, judge)
         flagged = {it.bundle for check in checks.values() for it in check.findings if it.bundle}
         if state := self._source.ledger_state(tally.judged, flagged):

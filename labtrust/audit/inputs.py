@@ -100,11 +100,17 @@ class Inputs:
             raise InputError("the file lists no context id", name)
         return ExpectedIds(ids, name)
 
-    def withhold_list(self) -> None:
-        """Keep the expected ids out of exports, unless their file was read as evidence too."""
-        if self._list and self._inputs[name := self._list.path] is self._list:
+    def withhold_list(self, *, of_a_period: bool) -> bool:
+        """Keep the expected ids out of exports, unless their file was read as evidence too.
+
+        A list names other periods' cases, and a table has columns that the audit never read.
+        """
+        if not self._list or self._inputs[name := self._list.path] is not self._list:
+            return False
+        if withheld := of_a_period or bool(self.tables):
             self._add(name, "withheld", self._list.sha256)
             self.tables.clear()
+        return withheld
 
     def option_files(
         self, checks: Collection[str]

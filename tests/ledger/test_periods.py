@@ -139,6 +139,16 @@ def test_an_export_with_no_period_holds_its_list_and_compares_it_again(store):
     assert "not in this export" not in " ".join(again.scenarios[0].notes)
 
 
+def test_no_export_holds_a_table_that_was_read_only_for_its_ids(store):
+    store.decide("APP", day(0))
+    Path("intake.csv").write_text("id,diagnosis\nAPP,asthma\nLOST,eczema\n")
+    write_spec(store.evidence | {"expected_ids": {"file": "intake.csv"}})
+    again = repeated(library.validate("credit.yaml"))
+    assert codes(again) == ["expected_id_missing"]
+    assert b"asthma" not in b"".join(contents(Path("run.zip")).values())
+    assert "expected ids is not in this export" in " ".join(again.scenarios[0].notes)
+
+
 def test_pytest_audits_a_period_and_refuses_an_anchor_that_nothing_checks(
     pytester, monkeypatch, tmp_path
 ):
