@@ -154,7 +154,7 @@ def test_expected_ids_may_be_a_column_and_are_counted(project):
     Path("intake.csv").write_text("name;app_id\nA;APP-0-0\nB;APP-1-0\nC;APP-2-0\n")
     project.spec(evidence={"expected_ids": {"file": "intake.csv", "id": "app_id"}})
     assert "3 of 3 expected, and 1 case not on the list" in message(project.audit())
-    assert "intake.csv" in labtrust("export", "latest", "--out", "run.zip").output
+    assert "intake.csv" not in labtrust("export", "latest", "--out", "run.zip").output
     assert "3 of 3 expected (2 outside the period" in message(project.audit(**night(0)))
     assert "intake.csv" not in labtrust("export", "latest", "--out", "run.zip").output
     Path("intake.csv").write_text("app_id\nAPP-0-0\nAPP-9\n")
