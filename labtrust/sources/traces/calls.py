@@ -78,7 +78,7 @@ def same_step(step: AgentSpan, span: AgentSpan) -> bool:
     if step is span or step in span.ancestors or span in step.ancestors:
         return True
     overlap = span.start <= step.end and step.start <= span.end
-    return overlap and step.raw.scope != span.raw.scope and step.task == span.task != ""
+    return overlap and step.scope != span.scope and step.task == span.task != ""
 
 
 def _named_calls(case: TracedCase, names: Sequence[str]) -> list[AgentSpan]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from re import compile as compile_pattern
 
 from labtrust.errors import InputError
-from labtrust.sources.traces.otlp import RawSpan
+from labtrust.sources.traces.otlp import SpanFields
 from labtrust.sources.traces.spans import AgentSpan, Conventions
 
 MAX_CALLS = 2000
@@ -22,35 +22,36 @@ def matcher(globs: tuple[str, ...]) -> Callable[[str], object]:
 
 
 class TracedCase:
-    def __init__(self, raw: Sequence[RawSpan], conventions: Conventions) -> None:
+    def __init__(self, raw: Sequence[SpanFields], conventions: Conventions) -> None:
         self.conventions = conventions
         self.lost: list[str] = []
         """Why spans of this case are known to be missing."""
-        by_id = {(span.trace, span.id): span for span in raw}
-        for span in raw if len(by_id) < len(raw) else ():  # a span may be delivered twice
-            if (kept := by_id[span.trace, span.id]) != span:
+        by_id: dict[tuple[str, str], AgentSpan] = {}
+        for fields in raw:
+            span = AgentSpan(fields, conventions)
+            kept = by_id.setdefault((span.trace, span.id), span)
+            if kept is not span and kept.raw != fields:  # a span may be delivered twice
                 self.lost.append("two different spans have the same id")
-                by_id[span.trace, span.id] = max(kept, span, key=repr)
-        made: dict[tuple[str, str], AgentSpan] = {}
-        before_parent = []
-        for span in sorted(by_id.values(), key=lambda it: (it.start, -it.end, it.id, it.trace)):
-            each = AgentSpan(span, conventions)
-            if span.parent:
-                each.parent = made.get((span.trace, span.parent))
-                if each.parent is None:
-                    before_parent.append(each)
-            made[span.trace, span.id] = each
-        self.spans = list(made.values())
+                by_id[span.trace, span.id] = max(kept, span, key=lambda it: repr(it.raw))
+        self.spans = sorted(by_id.values(), key=lambda it: (it.start, -it.end, it.id, it.trace))
         """In the order in which they started."""
-        self.incomplete = [span for span in self.spans if span.raw.dropped]
+        self.incomplete: list[AgentSpan] = []
         """Those of which a limit dropped attributes or events."""
-        for each in before_parent:
-            each.parent = made.get((each.raw.trace, each.raw.parent))
-            if each.parent is None:
-                self.lost.append("a span's parent is not in the traces")
-        if before_parent or len(made) > MAX_DEPTH:
+        calls, may_loop = [], len(by_id) > MAX_DEPTH
+        for span in self.spans:
+            if span.parent_id:
+                span.parent = parent = by_id.get((span.trace, span.parent_id))
+                if parent is None:
+                    self.lost.append("a span's parent is not in the traces")
+                elif parent is span or (parent.parent_id and parent.parent is None):
+                    may_loop = True  # its parent has not had its turn
+            if span.dropped:
+                self.incomplete.append(span)
+            if span.kind in CALLS:
+                calls.append(span)
+        if may_loop:
             self._refuse_loops()
-        self.calls = _once_each([span for span in self.spans if span.kind in CALLS])
+        self.calls = _once_each(calls)
         if len(self.calls) > MAX_CALLS:
             cause = f"the case has {len(self.calls):,} model and tool calls"
             raise InputError(f"{cause}; the limit is {MAX_CALLS:,}. Name a narrower `case`")
@@ -74,7 +75,7 @@ class TracedCase:
 
 def _once_each(calls: list[AgentSpan]) -> list[AgentSpan]:
     """Two instrumentors write two spans for one call. The one that shows more is kept."""
-    if len({call.raw.scope for call in calls}) < 2:
+    if len({call.scope for call in calls}) < 2:
         return calls
     groups: list[list[AgentSpan]] = []
     still_open: list[list[AgentSpan]] = []
@@ -95,7 +96,7 @@ def _may_be_twins(one: AgentSpan, other: AgentSpan) -> bool:
         return bool(first and second and first != second)
 
     return (
-        one.raw.scope != other.raw.scope
+        one.scope != other.scope
         and one.kind == other.kind
         and (one.kind == "model" or one.name == other.name)
         and not differ(one.call_id, other.call_id)
@@ -105,4 +106,4 @@ def _may_be_twins(one: AgentSpan, other: AgentSpan) -> bool:
 
 def _how_much_it_shows(call: AgentSpan) -> tuple[bool, ...]:
     content = call.prompt if call.kind == "model" else call.output
-    return bool(call.answers()), bool(content), not call.raw.dropped, bool(call.task)
+    return bool(call.answers()), bool(content), not call.dropped, bool(call.task)

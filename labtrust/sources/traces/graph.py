@@ -2,43 +2,45 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from urllib.parse import quote
 
 from labtrust.evidence import vocabulary as lt
 from labtrust.rdf import terms
-from labtrust.rdf.terms import Term, jh, literal
+from labtrust.rdf.terms import Term, literal
 from labtrust.sources.traces.case import matcher
 from labtrust.sources.traces.coverage import Proposal, Wait
 from labtrust.sources.traces.flow import CallInputs, DataFlow
 from labtrust.sources.traces.history import CaseHistory
-from labtrust.sources.traces.outline import CaseOutline, OutlinedActivity, OutlinedEntity, Triple
+from labtrust.sources.traces.outline import (
+    MAX_NAME_LENGTH,
+    CaseOutline,
+    Link,
+    Node,
+    OutlinedActivity,
+    OutlinedEntity,
+    reviewer_id,
+)
 from labtrust.sources.traces.spans import AgentSpan
 from labtrust.sources.traces.spec import TraceEvidence
 from labtrust.sources.traces.values import Content
 
-MAX_NAME_LENGTH = 100
 _TRUE = literal(True)
 _EXTRACTION, _TEXT = ("semantic_extraction",), ("token_sequence",)
-_OWN_NAMES = ("act-", "ent-", "software", "unidentified-reviewer")
-_UNNAMED = jh("unidentified-reviewer")
 _text = lru_cache(maxsize=4096)(literal)
 
 
 class CaseGraph:
     def __init__(self, history: CaseHistory, spec: TraceEvidence) -> None:
-        self._triples: list[Triple] = []
+        self._statements: list[Link] = []
         self._history, self._spec = history, spec
         decided = [it.call.end for it in history.proposals if it.call]
         self._flow = DataFlow(history.case, max(decided, default=0))
         self._activities: list[OutlinedActivity] = []
         self._entities: list[OutlinedEntity] = []
         self._times: list[int] = []
-        self._taken: dict[str, int] = {}
-        self._agents: set[Term] = set()
         self._reviewers: dict[Term, int] = {}
-        self._outputs: dict[AgentSpan, Term] = {}
-        self._inputs: dict[AgentSpan, list[tuple[Term, Term]]] = {}
-        self._unexplained: list[tuple[Term, AgentSpan]] = []
+        self._outputs: dict[AgentSpan, Node] = {}
+        self._inputs: dict[AgentSpan, list[tuple[Term, Node | Term]]] = {}
+        self._unexplained: list[tuple[Node, AgentSpan]] = []
         self._actions = {action for it in history.proposals for action in it.actions}
         for proposal in history.proposals:
             self._decision(proposal)
@@ -46,15 +48,14 @@ class CaseGraph:
             step, model = self._unexplained.pop()
             # What was at hand for it was at hand for the decision too, and is linked there.
             inputs = replace(self._flow.inputs(model), at_hand=[], earlier_prompts=set())
-            self._triples += [(step, *link) for link in self._links(inputs)]
+            self._statements += [(step, *link) for link in self._links(inputs)]
         if not history.proposals:
             self._without_decision()
-        first = self._activities[0][0]
-        self._triples += [(first, lt.CANNOT_SHOW, _text(it)) for it in sorted(history.cannot_show)]
         self.outline = CaseOutline(
             tuple(self._activities),
             tuple(self._entities),
-            tuple(self._triples),
+            tuple(self._statements),
+            frozenset(history.cannot_show),
             tuple(self._times),
             tuple(self._reviewers),
         )
@@ -70,21 +71,21 @@ class CaseGraph:
             deciding = self._activity("decide", _label(call), call.start, call.end, _agent(call))
             self._link_inputs(deciding, call)
             gaps = []
-        self._triples.append((deciding, terms.ROLE, _text("decision")))
+        self._statements.append((deciding, terms.ROLE, _text("decision")))
         if gaps := gaps + self._history.gaps:
             self._gaps(deciding, gaps)
         decision = self._entity("decision", _EXTRACTION, deciding)
         if call and (outcome := self._outcome(proposal, call)):
-            self._triples.append((decision, lt.OUTCOME, literal(outcome)))
+            self._statements.append((decision, lt.OUTCOME, literal(outcome)))
         verdicts = [(wait, self._review(wait, decision)) for wait in proposal.waits]
         for span in proposal.actions:
             action = self._activity(span.name, span.name, span.start, span.end, acts=True)
             given = [pair for pair in verdicts if pair[0].end <= span.start]
             if given:
-                self._triples.append((action, terms.USED, given[-1][1]))
+                self._statements.append((action, terms.USED, given[-1][1]))
             # After an override, the tool runs with what the person gave it.
             if not given or given[-1][0].verdict != "overridden":
-                self._triples.append((action, terms.USED, decision))
+                self._statements.append((action, terms.USED, decision))
 
     def _outcome(self, proposal: Proposal, call: AgentSpan) -> str | None:
         if not (key := self._spec.outcome):
@@ -96,27 +97,15 @@ class CaseGraph:
                 return outcome
         return None
 
-    def _review(self, wait: Wait, decision: Term) -> Term:
-        person = self._reviewer(wait.person)
-        review = self._timed("review", "The wait for an answer", wait.start, wait.end, person)
-        self._triples += [(review, terms.USED, decision), (review, lt.UPPER_BOUND, _TRUE)]
+    def _review(self, wait: Wait, decision: Node) -> Node:
+        known = self._reviewers
+        person = known.setdefault(reviewer_id(wait.person), len(known)) if wait.person else None
+        review = self._activity("review", "The wait for an answer", wait.start, wait.end, person)
+        self._statements += [(review, terms.USED, decision), (review, lt.UPPER_BOUND, _TRUE)]
         verdict = self._entity("verdict", _EXTRACTION, review)
         if wait.verdict:
-            self._triples.append((verdict, lt.VERDICT, _text(wait.verdict)))
+            self._statements.append((verdict, lt.VERDICT, _text(wait.verdict)))
         return verdict
-
-    def _reviewer(self, name: str | None) -> Term | int:
-        if name:
-            # No other node has the number 0, so a reviewer cannot be taken for one.
-            person = _node(name, 0 if name.startswith(_OWN_NAMES) else 1)
-            return self._reviewers.setdefault(person, len(self._reviewers))
-        if _UNNAMED not in self._agents:
-            self._agents.add(_UNNAMED)
-            self._triples += [
-                (_UNNAMED, terms.TYPE, terms.PERSON),
-                (_UNNAMED, lt.UNIDENTIFIED, _TRUE),
-            ]
-        return _UNNAMED
 
     def _without_decision(self) -> None:
         case = self._history.case
@@ -124,15 +113,17 @@ class CaseGraph:
             label = _label(span) if case.calls else ""
             step = self._activity("step", label, span.start, span.end, acts=False)
             if span.failed or span.run.failed:
-                self._triples.append((step, lt.FAILED, _TRUE))
+                self._statements.append((step, lt.FAILED, _TRUE))
 
-    def _link_inputs(self, activity: Term, call: AgentSpan) -> None:
+    def _link_inputs(self, activity: Node, call: AgentSpan) -> None:
         if call not in self._inputs:
             self._inputs[call] = self._links(self._flow.inputs(call))
-        self._triples += [(activity, link, value) for link, value in self._inputs[call]]
+        self._statements += [(activity, link, value) for link, value in self._inputs[call]]
 
-    def _links(self, inputs: CallInputs) -> list[tuple[Term, Term]]:
-        links = [(lt.LINEAGE_GAP, _text(gap)) for gap in dict.fromkeys(inputs.gaps)]
+    def _links(self, inputs: CallInputs) -> list[tuple[Term, Node | Term]]:
+        links: list[tuple[Term, Node | Term]] = []
+        for gap in dict.fromkeys(inputs.gaps):
+            links.append((lt.LINEAGE_GAP, _text(gap)))
         if inputs.prompt is not None:
             prompt = self._entity("prompt", _TEXT, fields=frozenset(inputs.prompt))
             links.append((terms.USED, prompt))
@@ -151,7 +142,7 @@ class CaseGraph:
             links.append((terms.USED, part))
         return links
 
-    def _output(self, call: AgentSpan) -> Term:
+    def _output(self, call: AgentSpan) -> Node:
         if call in self._outputs:
             return self._outputs[call]
         name = "reply" if call.kind == "model" else call.name
@@ -160,7 +151,7 @@ class CaseGraph:
         # as an action of this one's too.
         if call not in self._actions:
             step = self._activity(name, _label(call), call.start, call.end, _agent(call), False)
-        if step and call.kind == "model":
+        if step is not None and call.kind == "model":
             self._unexplained.append((step, call))
             entity = self._entity(name, _TEXT, step, frozenset())
         else:
@@ -179,56 +170,32 @@ class CaseGraph:
             return named
         return ("tool_result" if tool.kind == "tool" else "source_document",)
 
-    def _gaps(self, node: Term, reasons: list[str]) -> None:
-        self._triples += [(node, lt.LINEAGE_GAP, _text(it)) for it in dict.fromkeys(reasons)]
+    def _gaps(self, node: Node, reasons: list[str]) -> None:
+        self._statements += [(node, lt.LINEAGE_GAP, _text(it)) for it in dict.fromkeys(reasons)]
 
     def _entity(
         self,
         name: str,
         kinds: tuple[str, ...],
-        maker: Term | None = None,
+        maker: Node | None = None,
         fields: frozenset[str] | None = None,
         complete: bool = True,
-    ) -> Term:
-        entity = self._numbered(f"ent-{name}")
-        self._entities.append((entity, kinds, maker, fields, complete))
-        return entity
+    ) -> Node:
+        self._entities.append((name, kinds, maker, fields, complete))
+        return -len(self._entities)
 
     def _activity(
-        self, name: str, label: str, start: int, end: int, by: str = "", acts: bool | None = None
-    ) -> Term:
-        agent = _node(f"software-{by}" if by else "software")
-        if agent not in self._agents:
-            self._agents.add(agent)
-            self._triples.append((agent, terms.TYPE, terms.SOFTWARE_AGENT))
-        return self._timed(name, label, start, end, agent, acts)
-
-    def _timed(
         self,
         name: str,
         label: str,
         start: int,
         end: int,
-        agent: Term | int,
+        by: str | int | None = "",
         acts: bool | None = None,
-    ) -> Term:
-        activity = self._numbered(f"act-{name}")
-        self._activities.append((activity, label[:MAX_NAME_LENGTH] or name, agent, acts))
+    ) -> Node:
+        self._activities.append((name, label, by, acts))
         self._times += (start // 1000, end // 1000)
-        return activity
-
-    def _numbered(self, name: str) -> Term:
-        """Names follow the order of events, so a waiver's subject holds from run to run."""
-        name = name[:MAX_NAME_LENGTH]
-        number = self._taken[name] = self._taken.get(name, 0) + 1
-        return _node(name, number)
-
-
-@lru_cache(maxsize=4096)
-def _node(name: str, number: int = 1) -> Term:
-    # No name can hold the `~` that is written here, so no two nodes are ever one.
-    safe = quote(name, safe="@:+", errors="replace").replace("~", "%7E")
-    return jh(safe if number == 1 else f"{safe}~{number}")
+        return len(self._activities) - 1
 
 
 @lru_cache(maxsize=1024)

@@ -62,7 +62,7 @@ class CaseHistory:
         events: list[tuple[int, int, Callable[[], None]]] = []
         events += [(pause.span.end, 0, partial(self._paused, pause)) for pause in self.pauses]
         for span in self.case.spans:
-            for call_id, value in span.answers() if span.raw.events else ():
+            for call_id, value in span.answers() if span.events else ():
                 events.append((span.run.start, 1, partial(self._answered, span, call_id, value)))
         return events + [(span.start, 2, partial(self._acted, span)) for span in self._acting]
 
@@ -268,7 +268,7 @@ class CaseHistory:
 
 def _is_within(step: AgentSpan, run: AgentSpan) -> bool:
     """A second instrumentor's spans have parents of their own, so only their times can tell."""
-    return run in step.ancestors or (run.raw.scope != step.raw.scope and _overlap(run, step))
+    return run in step.ancestors or (run.scope != step.scope and _overlap(run, step))
 
 
 def _overlap(one: AgentSpan, other: AgentSpan) -> bool:

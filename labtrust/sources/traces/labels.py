@@ -17,19 +17,17 @@ _HEADING = re.compile(_NAME)
 _GAP, _WORD = re.compile(r"  (?<=\S  ) *+\S"), re.compile(r"\S+")
 _TWO_COLUMNS = re.compile(rf" *+({_NAME})  ++(\S++(?: \S++)*+) *+")
 _RULE = re.compile(r"[ :|]*+-[ :|-]*+")
-_WITHHELD = re.compile(r"[\[<(*_]*(redacted|removed|withheld|masked|hidden|\*\*\*)[\]>)*_]*", re.I)
+is_withheld = re.compile(
+    r"(?!.{17})[\[<(*_]*(redacted|removed|withheld|masked|hidden|\*\*\*)[\]>)*_]*", re.I
+).fullmatch
+"""Whether a value only marks where one was taken out."""
 _INSTRUCTION = re.compile(
     r"ignore|disregard|prohibited|(must|should) |(do not|don't|never|not) (use|consider)", re.I
 )
-_MAX_MARKER, _SHORT_VALUE = 16, 3
+_SHORT_VALUE = 3
 
 Label = tuple[str, str]
 """A field's name, and its value if that is text."""
-
-
-def is_withheld(value: str) -> bool:
-    """Whether it only marks where a value was taken out."""
-    return len(value) <= _MAX_MARKER and _WITHHELD.fullmatch(value) is not None
 
 
 def labelled(text: str) -> list[Label]:

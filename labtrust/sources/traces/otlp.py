@@ -29,6 +29,9 @@ _NO_PARENT, _REMOTE_PARENT = "0" * 16, 0x300
 _ERROR = (2, "STATUS_CODE_ERROR")
 
 Attributes = dict[str, Any]
+Events = Sequence[tuple[str, Attributes]]
+SpanFields = tuple[str, str, str, str, int, int, Attributes, Events, bool, bool, str]
+"""A `RawSpan` as a plain tuple, which is much quicker to make, to store and to take apart."""
 
 
 class RawSpan(NamedTuple):
@@ -41,7 +44,7 @@ class RawSpan(NamedTuple):
     end: int
     """Nanoseconds since 1970."""
     attributes: Attributes
-    events: Sequence[tuple[str, Attributes]]
+    events: Events
     error: bool
     dropped: bool
     """Whether a limit dropped some of its attributes or events."""
@@ -54,7 +57,7 @@ def read_spans(
     name: str,
     inherited: Collection[str] = (),
     observe: Callable[[bytes], object] = len,
-) -> Iterator[list[RawSpan]]:
+) -> Iterator[list[SpanFields]]:
     """The spans of each export request. They take the `inherited` attributes of their resource.
 
     `observe` is given the file's bytes as they are read, so that a hash is of what was audited.
@@ -69,7 +72,9 @@ def read_spans(
                 file = io.BufferedReader(cast(Any, gzip.GzipFile(fileobj=stored)), _BUFFER)
                 most = MIB + MAX_EXPANSION * path.stat().st_size
             for line, request in _requests(_Bounded(file, name, most), file.peek(_BUFFER)):
-                yield _spans(request, name, line, inherited)
+                spans = _spans(request, name, line, inherited)
+                request.clear()  # text that nothing else refers to is quicker to spool
+                yield spans
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise InputError("the gzip file is damaged or ends early", name) from error
     except OSError as error:
@@ -188,17 +193,19 @@ def _as_json(message: Any) -> dict[str, Any]:
     return fields
 
 
-def _spans(request: Any, name: str, line: int | None, inherited: Collection[str]) -> list[RawSpan]:
+def _spans(
+    request: Any, name: str, line: int | None, inherited: Collection[str]
+) -> list[SpanFields]:
     if not isinstance(request, dict) or (
         request and not request.keys() & {"resourceSpans", "batches", *_OTHER_SIGNALS}
     ):
         cause = "expected an OTLP export request, which has the key 'resourceSpans'"
         raise InputError(cause, name, line)
-    spans: list[RawSpan] = []
+    spans: list[SpanFields] = []
     try:
         for resource in chain(request.get("resourceSpans") or (), request.get("batches") or ()):
             described = _attributes(resource.get("resource") or {})
-            shared = {key: described[key] for key in inherited if key in described}
+            shared = described and {key: described[key] for key in inherited if key in described}
             for group in _listed(resource, "scopeSpans", "instrumentationLibrarySpans"):
                 scope = str((group.get("scope") or {}).get("name", ""))
                 for span in _listed(group, "spans"):
@@ -217,13 +224,15 @@ class _FieldError(ValueError):
 
 def _listed(holder: dict[str, Any], *keys: str) -> list[Any]:
     """OTLP leaves an empty list out, so a list under a wrong key would pass for an empty one."""
-    listed = [item for key in keys for item in holder.get(key) or ()]
+    listed: list[Any] = []
+    for key in keys:
+        listed += holder.get(key) or ()
     if not listed and any(isinstance(value, list) and value for value in holder.values()):
         raise KeyError(keys[0])
     return listed
 
 
-def _span(span: dict[str, Any], scope: str, shared: Attributes) -> RawSpan:
+def _span(span: dict[str, Any], scope: str, shared: Attributes) -> SpanFields:
     start, end = int(span["startTimeUnixNano"]), int(span["endTimeUnixNano"])
     if not (0 < start < _LAST_NANOSECOND and 0 < end < _LAST_NANOSECOND):
         raise _FieldError("its times are not nanoseconds since 1970")
@@ -234,7 +243,7 @@ def _span(span: dict[str, Any], scope: str, shared: Attributes) -> RawSpan:
     is_root = parent == _NO_PARENT or int(span.get("flags") or 0) & _REMOTE_PARENT == _REMOTE_PARENT
     events, status, attributes = span.get("events"), span.get("status"), _attributes(span)
     lost, lost_events = span.get("droppedAttributesCount"), span.get("droppedEventsCount")
-    fields = (
+    return (
         trace.lower(),
         own.lower(),
         "" if is_root else parent.lower(),
@@ -247,7 +256,6 @@ def _span(span: dict[str, Any], scope: str, shared: Attributes) -> RawSpan:
         bool((lost and int(lost)) or (lost_events and int(lost_events))),
         scope,
     )
-    return tuple.__new__(RawSpan, fields)
 
 
 def _in_hex(written: str, digits: int, field: str) -> str:
@@ -264,13 +272,13 @@ def _in_hex(written: str, digits: int, field: str) -> str:
 
 
 def _attributes(holder: dict[str, Any], key: str = "attributes") -> Attributes:
-    pairs = holder.get(key) or ()
-    try:
-        return {
-            f"{it['key']}": it["value"].get("stringValue") or _value(it["value"]) for it in pairs
-        }
-    except (KeyError, AttributeError):  # an empty key or value may be left out
-        return {str(pair.get("key", "")): _value(pair.get("value")) for pair in pairs}
+    found = {}
+    for pair in holder.get(key) or ():
+        try:
+            found[f"{pair['key']}"] = pair["value"].get("stringValue") or _value(pair["value"])
+        except (KeyError, AttributeError):  # an empty key or value may be left out
+            found[str(pair.get("key", ""))] = _value(pair.get("value"))
+    return found
 
 
 def _value(typed: dict[str, Any] | None) -> Any:

@@ -41,7 +41,7 @@ def made_up(outline: CaseOutline) -> tuple[CaseOutline, Own]:
         people[person] = other = _PERSON.format(number)
         own[other], own[_short(other)] = person, _short(person)
     others = tuple(map(times.get, outline.times)), tuple(map(people.get, outline.reviewers))
-    return CaseOutline._make(outline[:3] + others), own
+    return CaseOutline._make(outline[:-2] + others), own
 
 
 class Pattern(Bundle):

@@ -1,11 +1,13 @@
 """A span read through its emitter's conventions, which say where each thing is written."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from labtrust.lazy import cached_property
 from labtrust.rules.evidence import folded
 from labtrust.rules.traces import AttributePlace, Emitter, SpanKind, TraceConventions
-from labtrust.sources.traces.otlp import Attributes, RawSpan
+from labtrust.sources.traces.otlp import Attributes, SpanFields
 from labtrust.sources.traces.places import AttributeReader
 from labtrust.sources.traces.values import CutShort
 
@@ -27,25 +29,28 @@ class Conventions:
     def __init__(self, table: TraceConventions) -> None:
         self.table = table
         self.hidden = frozenset(table.hidden)
-        self._marked = [
-            (mark, emitter, {word: kind for kind, words in emitter.kinds.items() for word in words})
-            for emitter in reversed(table.emitters.values())
-            for mark in emitter.marks
-        ]
+        self._marked: dict[str, tuple[Emitter, Sequence[str], dict[str, SpanKind]]] = {}
+        for emitter in reversed(table.emitters.values()):
+            kinds = {word: kind for kind, words in emitter.kinds.items() for word in words}
+            for mark in emitter.marks:
+                self._marked.setdefault(mark, (emitter, emitter.kind, kinds))
+        self._marks = tuple(self._marked)
         sessions = (place for emitter in table.emitters.values() for place in emitter.session)
         self.sessions = list(dict.fromkeys(sessions))
         self.answer_keys = frozenset(map(folded, table.answer_keys))
+        self.places_of = cache(self._places_of)
 
     def classify(self, attributes: Attributes) -> tuple[Emitter, SpanKind | None]:
-        for mark, emitter, kinds in self._marked:
+        for mark in self._marks:
             if mark in attributes:
-                for attribute in emitter.kind:
+                emitter, naming, kinds = self._marked[mark]
+                for attribute in naming:
                     if type(word := attributes.get(attribute)) is str and word:
                         return emitter, kinds.get(word)
                 return emitter, None
         return _UNKNOWN, None
 
-    def places_of(self, name: str) -> list[AttributePlace]:
+    def _places_of(self, name: str) -> list[AttributePlace]:
         """Where an attribute that a spec names may be, whichever emitter wrote it."""
         places = [AttributePlace.parse(lookup.replace("{}", name)) for lookup in self.table.lookups]
         if key := _STANDARD_NAMES.get(name):
@@ -56,18 +61,29 @@ class Conventions:
 class AgentSpan(AttributeReader):
     """What is costly to decode is read only if it is asked for."""
 
-    def __init__(self, raw: RawSpan, conventions: Conventions) -> None:
-        self._attributes, self._hidden, self._decoded = raw.attributes, conventions.hidden, {}
-        self.raw, self.start, self.end = raw, raw.start, raw.end
+    def __init__(self, raw: SpanFields, conventions: Conventions) -> None:
+        (
+            self.trace,
+            self.id,
+            self.parent_id,
+            name,
+            self.start,
+            self.end,
+            attributes,
+            self.events,
+            self.failed,
+            self.dropped,
+            self.scope,
+        ) = self.raw = raw
+        self._attributes, self._hidden, self._decoded = attributes, conventions.hidden, {}
         self.parent: AgentSpan | None = None
-        self.emitter, self.kind = emitter, kind = conventions.classify(raw.attributes)
+        self.emitter, self.kind = emitter, kind = conventions.classify(attributes)
         named = emitter.tool if kind == "tool" else emitter.name
-        self.name = (named and self.word(named)) or raw.name
-        self.failed = raw.error
+        self.name = (named and self.word(named)) or name
         self.question: str | None = None
         """If it paused: what it asked, as the exception's message has it."""
-        if raw.events and (marker := emitter.pause):
-            for name, event in raw.events:
+        if self.events and (marker := emitter.pause):
+            for name, event in self.events:
                 raised = str(event.get("exception.type"))
                 if name == "exception" and raised.endswith(marker.exception):
                     self.question, self.failed = str(event.get("exception.message", "")), False
@@ -156,6 +172,6 @@ class AgentSpan(AttributeReader):
         shape = self.emitter.answer_event
         return [
             (str(event.get(shape.call_id, "")), event.get(shape.answer))
-            for name, event in self.raw.events
+            for name, event in self.events
             if shape and name == shape.name
         ]

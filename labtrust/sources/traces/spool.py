@@ -3,14 +3,14 @@
 import marshal
 import tempfile
 import weakref
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from operator import attrgetter
+from itertools import chain, groupby
+from operator import attrgetter, itemgetter
 from typing import IO
 
 from labtrust.files import MIB
 from labtrust.sources.traces.case import CALLS, matcher
-from labtrust.sources.traces.otlp import RawSpan
+from labtrust.sources.traces.otlp import RawSpan, SpanFields
 from labtrust.sources.traces.places import AttributeReader
 from labtrust.sources.traces.spans import Conventions
 
@@ -19,7 +19,8 @@ IN_MEMORY = 4 * MIB
 _WRITTEN_AT_ONCE = 2**16
 
 _Extent = tuple[int, int]
-_START, _EARLIEST = attrgetter("start"), attrgetter("start", "file")
+_TRACE, _START = (itemgetter(RawSpan._fields.index(name)) for name in ("trace", "start"))
+_EARLIEST = attrgetter("start", "file")
 
 
 class _Store:
@@ -85,11 +86,9 @@ class SpanSpool:
     def case_attributes(self) -> list[str]:
         return [it.attribute for it in (*self._named, *self._conventions.sessions) if not it.steps]
 
-    def add(self, spans: Iterable[RawSpan], file: str) -> None:
-        batches: defaultdict[str, list[RawSpan]] = defaultdict(list)
-        for span in spans:
-            batches[span.trace].append(span)
-        for id_, batch in batches.items():
+    def add(self, spans: Iterable[SpanFields], file: str) -> None:
+        for id_, group in groupby(sorted(spans, key=_TRACE), _TRACE):
+            batch = list(group)
             start = min(map(_START, batch))
             if (trace := self._traces.get(id_)) is None:
                 trace = self._traces[id_] = _Trace(file, start)
@@ -98,23 +97,27 @@ class SpanSpool:
             trace.extents.append(self._write(batch))
             self._survey(trace, batch)
 
-    def _survey(self, trace: _Trace, spans: list[RawSpan]) -> None:
+    def _survey(self, trace: _Trace, spans: list[SpanFields]) -> None:
         """Note whose spans these are, and which tools they show."""
-        conventions, named = self._conventions, self._named
-        sessions, names = set(), set()
+        conventions, named, hidden = self._conventions, self._named, self._conventions.hidden
+        sessions, names, session = set(), set(), ""
         for span in spans:
-            read = AttributeReader(span.attributes, conventions.hidden)
-            emitter, kind = conventions.classify(span.attributes)
-            sessions.add(read.word(emitter.session or conventions.sessions))
+            _, id_, _, name, start, _, attributes, _, error, dropped, _ = span
+            emitter, kind = conventions.classify(attributes)
+            places = emitter.session or conventions.sessions
+            # Most spans repeat the session of the one before.
+            if not session or places[0].steps or attributes.get(places[0].attribute) != session:
+                sessions.add(session := AttributeReader(attributes, hidden).word(places))
             if named:
-                names.add(read.word(named))
+                names.add(AttributeReader(attributes, hidden).word(named))
             if kind in ("tool", "retriever"):
-                name = read.word(emitter.tool) or read.word(emitter.name) or span.name
-                first = self.tools.setdefault(name, span)
-                if (span.error, span.start, span.id) < (first.error, first.start, first.id):
-                    self.tools[name] = span
+                read = AttributeReader(attributes, hidden)
+                tool = read.word(emitter.tool) or read.word(emitter.name) or name
+                first = self.tools.get(tool)
+                if not first or (error, start, id_) < (first.error, first.start, first.id):
+                    self.tools[tool] = RawSpan._make(span)
             if not trace.has_calls:
-                trace.has_calls = bool(kind or span.dropped or self._is_step(span.name))
+                trace.has_calls = bool(kind or dropped or self._is_step(name))
         trace.sessions = _with(trace.sessions, sessions)
         if named:
             trace.named = _with(trace.named, names)
@@ -145,7 +148,7 @@ class SpanSpool:
     def _split(self, id_: str, trace: _Trace) -> dict[str, _Trace]:
         """One trace of many cases, as a batch job writes. The outermost id holds for a span."""
         conventions = self._conventions
-        spans = unpacked(map(self._store.read, trace.extents))
+        spans = list(map(RawSpan._make, unpacked(map(self._store.read, trace.extents))))
         by_id = {span.id: span for span in spans}
         case_of: dict[str, str] = {}
         for span in spans:
@@ -188,7 +191,7 @@ class SpanSpool:
         file, extents = self._cases[case]
         return file, list(map(self._store.read, extents))
 
-    def _write(self, spans: list[RawSpan]) -> _Extent:
+    def _write(self, spans: Iterable[SpanFields]) -> _Extent:
         return self._store.add(marshal.dumps(list(map(tuple, spans))))
 
 
@@ -199,6 +202,6 @@ def _with(known: Collection[str], more: set[str]) -> Collection[str]:
     return ids if len(ids) > 1 else tuple(ids)
 
 
-def unpacked(batches: Iterable[bytes]) -> list[RawSpan]:
+def unpacked(batches: Iterable[bytes]) -> list[SpanFields]:
     """Only bytes that a spool packed are read here, never a user's."""
-    return [tuple.__new__(RawSpan, span) for batch in batches for span in marshal.loads(batch)]
+    return list(chain.from_iterable(map(marshal.loads, batches)))

@@ -35,7 +35,7 @@ def decoded(value: Any) -> Any:
     if type(value) is not str or not value.startswith(("{", "[")):
         return value
     try:
-        return jiter.from_json(value.encode(errors="replace"))
+        return jiter.from_json(value.encode("utf-8", "replace"))
     except ValueError as error:
         return CutShort(value) if str(error).startswith("EOF") else value
 
@@ -62,7 +62,9 @@ class Content:
         self.fields: set[str] = set()
         self.leaves: list[Leaf] = []
         self.cut_short = False
-        waiting: list[tuple[tuple[str, ...], Any]] = [((), value) for value in values]
+        waiting: list[tuple[tuple[str, ...], Any]] = []
+        for value in values:
+            waiting.append(((), value))
         for keys, item in waiting:
             if type(item) is str:
                 if _IS_ONLY_WORDS(item):
@@ -73,7 +75,7 @@ class Content:
                 for key, inner in _renamed(item) if _may_be_named(*item) else item.items():
                     if not (type(inner) is str and is_withheld(inner)):
                         self.fields.add(key)
-                        waiting.append(((*keys, key), inner))
+                        waiting.append((keys + (key,), inner))  # noqa: RUF005 - twice as quick
             elif isinstance(item, str):
                 self._read_text(keys, item)
             elif type(item) is list:
@@ -89,7 +91,7 @@ class Content:
         for key, value in labels:
             self.fields.add(key)
             if value:
-                self.leaves.append(((*keys, key), value))
+                self.leaves.append(((*keys, key), value.lower()))
 
     @property
     def text(self) -> str:
@@ -98,7 +100,7 @@ class Content:
 
 def _read(written: str) -> tuple[str, list[Label]]:
     text = plain(written)
-    return text.lower(), [(key, value.lower()) for key, value in labelled(text)]
+    return text.lower(), labelled(text)
 
 
 _read_again = lru_cache(maxsize=256)(_read)

@@ -216,7 +216,7 @@ def test_two_instrumentors_spans_are_one_call_only_if_nothing_tells_them_apart(n
 
 def test_of_two_spans_for_one_call_the_one_that_shows_more_is_kept():
     session = Case().tool("a", None).tool("a").twin().model(None).model(reply=None).twin()
-    assert [call.raw.scope for call in history(session).case.calls] == ["second", "second"]
+    assert [call.scope for call in history(session).case.calls] == ["second", "second"]
 
 
 def test_spans_may_nest_up_to_the_limit_and_start_before_their_parents():

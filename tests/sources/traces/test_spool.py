@@ -24,7 +24,7 @@ def spooled(*files, case=None):
 def cases(*files, **keys):
     """The names of each case's spans. A root is marked `*`."""
     made = spooled(*files, **keys)
-    spans = {name: spool.unpacked(made.packed(name)[1]) for name in made.cases}
+    spans = {it: map(otlp.RawSpan._make, spool.unpacked(made.packed(it)[1])) for it in made.cases}
     return {
         name: " ".join(it.name + "*" * (not it.parent) for it in its) for name, its in spans.items()
     }
