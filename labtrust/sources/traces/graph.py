@@ -31,7 +31,7 @@ _text = lru_cache(maxsize=4096)(literal)
 class CaseGraph:
     def __init__(self, history: CaseHistory, spec: TraceEvidence) -> None:
         self._statements: list[Link] = []
-        self._history, self._spec = history, spec
+        self._history, self._spec, self._types = history, spec, tuple(spec.types.items())
         decided = [it.call.end for it in history.proposals if it.call]
         self._flow = DataFlow(history.case, max(decided, default=0))
         self._activities: list[OutlinedActivity] = []
@@ -165,7 +165,7 @@ class CaseGraph:
         return entity
 
     def _type(self, tool: AgentSpan) -> tuple[str, ...]:
-        named = _types_of(tool.name, *self._spec.types.items())
+        named = _types_of(tool.name, self._types)
         if named or self._flow.output(tool) is None:
             return named
         return ("tool_result" if tool.kind == "tool" else "source_document",)
@@ -199,7 +199,7 @@ class CaseGraph:
 
 
 @lru_cache(maxsize=1024)
-def _types_of(tool: str, *types: tuple[str, str]) -> tuple[str, ...]:
+def _types_of(tool: str, types: tuple[tuple[str, str], ...]) -> tuple[str, ...]:
     """Every type that the spec gives it, so that a broad glob hides no narrow one."""
     return tuple(kind for glob, kind in types if matcher((glob,))(tool))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from labtrust.rules.oversight import Verdicts
@@ -19,6 +20,7 @@ from labtrust.sources.traces.pauses import Answer, AnswerReader, Pause, find_pau
 from labtrust.sources.traces.spans import AgentSpan, ToolRequest
 from labtrust.sources.traces.spec import TraceEvidence
 
+_WHEN = itemgetter(0, 1)
 _UNANSWERED = {"reviews", "actions"}
 """A case may still be waiting, or the run that answered and acted may have been sampled out."""
 
@@ -41,7 +43,7 @@ class CaseHistory:
         self._acting = self._actions()
         self._names_of_actions = set(spec.actions)
         self._note_what_is_missing()
-        for *_, happen in sorted(self._events(), key=lambda event: event[:2]):
+        for _, _, happen in sorted(self._events(), key=_WHEN):
             happen()
         self._add_the_rest()
 
@@ -51,8 +53,8 @@ class CaseHistory:
             self.cannot_show |= {"reviews", "lost_actions"}
         if case.incomplete:
             self.cannot_show.add("reviews")
-        if any(span.kind is None for span in case.incomplete):
-            self.cannot_show.add("lost_actions")  # what was dropped may have said that it is a tool
+            if any(span.kind is None for span in case.incomplete):
+                self.cannot_show.add("lost_actions")  # what was dropped may have marked a tool
         for span in case.spans:
             is_unexplained = span.kind == "run" and span not in self._resumed and span.resumed
             if is_unexplained and not any(_overlap(span, run) for run in self._resumed):
@@ -62,8 +64,9 @@ class CaseHistory:
         events: list[tuple[int, int, Callable[[], None]]] = []
         events += [(pause.span.end, 0, partial(self._paused, pause)) for pause in self.pauses]
         for span in self.case.spans:
-            for call_id, value in span.answers() if span.events else ():
-                events.append((span.run.start, 1, partial(self._answered, span, call_id, value)))
+            if span.events:
+                for said in span.answers():
+                    events.append((span.run.start, 1, partial(self._answered, span, *said)))
         return events + [(span.start, 2, partial(self._acted, span)) for span in self._acting]
 
     def _actions(self) -> list[AgentSpan]:
@@ -71,7 +74,7 @@ class CaseHistory:
         case, is_action = self.case, self._is_action
         tools = [call for call in case.tools if is_action(call.name)]
         found = [span for span in tools if span.ran]
-        for step in [it for it in case.spans if is_action(it.name) and it.kind not in CALLS]:
+        for step in [it for it in case.spans if it.kind not in CALLS and is_action(it.name)]:
             if step.ran and not any(same_step(step, it) for it in (*tools, *found)):
                 found.append(step)
         return found
@@ -229,12 +232,15 @@ class CaseHistory:
             return
         calls = [it for it in self.case.tools if it.ran or it.failed]
         seen = {it.call_id or it.name for it in calls}
-        results = set().union(*(model.results for model in models)) - seen
-        for model in models if results else ():
-            asked = self._wholes(self._calls.deciding_for(model))
-            for request in model.requests if not any(it.waits for it in asked) else ():
+        for model in models:
+            for request in model.requests:
+                if request.id in seen or request.tool in seen:
+                    continue
+                asked = self._wholes(self._calls.deciding_for(model))
                 own = self._of_request.get(id(request))
-                if request.id in results and request.tool not in seen and not (own and own.waits):
+                was_answered = (own and own.waits) or any(it.waits for it in asked)
+                # Last, since this reads every prompt, and each repeats those before it.
+                if not was_answered and any(request.id in it.results for it in models):
                     yield request.tool
 
     def _is_preliminary(self, proposal: Proposal) -> bool:

@@ -6,6 +6,7 @@ So that is done once for each pattern, on made-up ones, and each case then puts 
 
 from collections.abc import Callable, Mapping
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 from labtrust.decisions.detection import Named
@@ -26,10 +27,12 @@ _NAME = "\0"
 """Stands for the name of a case."""
 _PERSON = f"<{JH}{_NAME}{{:04}}>"
 _short = Graph().short
+_FILE = f"{_NAME}file"
+"""Stands for the file in which it starts."""
 Own = Mapping[int | str, Any]
-"""A case's own time or reviewer for each made-up one."""
-_Filler = Callable[[Own, str], Any]
-"""Given those and a case's name, it makes that case's copy of part of a row."""
+"""A case's own time, reviewer, name or file for each made-up one."""
+_Filler = Callable[[Own], Any]
+"""It makes one case's copy of part of a row."""
 
 
 def made_up(outline: CaseOutline) -> tuple[CaseOutline, Own]:
@@ -58,29 +61,29 @@ class Pattern(Bundle):
         rows = decision_rows(self, self._policy, Named())
         if not rows or reading.doubts or any(row.faults for row in rows):
             return None
-        return _filler([row._replace(context_id=_NAME) for row in rows])
+        return _filler([row._replace(context_id=_NAME, file=_FILE) for row in rows])
 
     def rows_of(self, case: str, file: str, own: Own) -> list[DecisionRow] | None:
         """None if only the case's own graph can tell."""
         fill = self._fill_rows
-        return fill and [row._replace(file=file) for row in fill(own, case)]
+        return fill and fill({**own, _NAME: case, _FILE: file})
 
 
 def _filler(value: Any) -> _Filler | None:
     """None if the value holds no time and no name, so that every case can share it."""
     if type(value) is str and value.endswith(_NAME):
-        return lambda _, case: value[:-1] + case
+        return lambda own: value[:-1] + own[_NAME]
     if (type(value) is int and value >= _FIRST) or (type(value) is str and _NAME in value):
-        return lambda own, _: own[value]
+        return itemgetter(value)
     if not isinstance(value, list | tuple):
         return None
     varying = [(at, filler) for at, part in enumerate(value) if (filler := _filler(part))]
     kind: Any = type(value)
 
-    def filled(own: Own, case: str) -> Any:
+    def filled(own: Own) -> Any:
         parts = list(value)
         for at, filler in varying:
-            parts[at] = filler(own, case)
+            parts[at] = filler(own)
         return parts if kind is list else tuple.__new__(kind, parts)
 
     return filled if varying else None

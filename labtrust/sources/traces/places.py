@@ -21,23 +21,27 @@ class AttributeReader:
         """Each attribute's JSON, and the items of the lists in it that places have gone through."""
 
     def at(self, place: AttributePlace) -> list[Any]:
-        attribute, steps, hidden = place.attribute, place.steps, self._hidden
+        attribute, steps = place.attribute, place.steps
         value = self._attributes.get(attribute)
-        if not steps:
-            return [] if value is None or (type(value) is str and value in hidden) else [value]
         if value is None:
-            found = self._flattened(attribute, steps) if steps[0] == "*" else []
+            found = self._flattened(attribute, steps) if steps and steps[0] == "*" else []
+        elif not steps:
+            found = [value]
         else:
             if (whole := self._decoded.get(attribute)) is None:
                 whole = self._decoded[attribute] = decoded(value)
             found = [whole]
-            to_items, steps = _at_last_list(steps)
-            if to_items:  # a prompt's places all go through the same messages
+            if "*" in steps:  # a prompt's places all go through the same messages
+                to_items, steps = _at_last_list(steps)
                 if (attribute, to_items) not in self._decoded:
                     self._decoded[attribute, to_items] = _walk(found, to_items)
                 found = self._decoded[attribute, to_items]
             found = _walk(found, steps)
-        return [it for it in found if not (type(it) is str and it in hidden)] if found else []
+        shown = []
+        for item in found:
+            if not (type(item) is str and item in self._hidden):
+                shown.append(item)
+        return shown
 
     def first(self, places: Sequence[AttributePlace]) -> list[Any]:
         """All that is at the first place that has anything."""
@@ -116,7 +120,7 @@ def _reached(names: Any, steps: _Steps) -> Iterator[tuple[Any, _Steps]]:
 
 @cache
 def _at_last_list(steps: _Steps) -> tuple[_Steps, _Steps]:
-    end = max((number for number, step in enumerate(steps, 1) if step == "*"), default=0)
+    end = len(steps) - steps[::-1].index("*")
     return steps[:end], steps[end:]
 
 

@@ -88,10 +88,14 @@ class AgentSpan(AttributeReader):
                 if name == "exception" and raised.endswith(marker.exception):
                     self.question, self.failed = str(event.get("exception.message", "")), False
 
-    @cached_property
+    @property
     def ancestors(self) -> list["AgentSpan"]:
         """Nearest first."""
-        return [] if self.parent is None else [self.parent, *self.parent.ancestors]
+        found, above = [], self.parent
+        while above is not None:
+            found.append(above)
+            above = above.parent
+        return found
 
     @cached_property
     def task(self) -> str:

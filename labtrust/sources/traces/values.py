@@ -35,7 +35,7 @@ def decoded(value: Any) -> Any:
     if type(value) is not str or not value.startswith(("{", "[")):
         return value
     try:
-        return jiter.from_json(value.encode("utf-8", "replace"))
+        return jiter.from_json(value.encode("utf-8", "replace"), cache_mode="keys")
     except ValueError as error:
         return CutShort(value) if str(error).startswith("EOF") else value
 
