@@ -67,7 +67,8 @@ SAME = {
 
 def read(content, **options):
     Path("t").write_bytes(content.encode() if isinstance(content, str) else content)
-    return [span for batch in otlp.read_spans(Path("t"), "t", **options) for span in batch]
+    batches = otlp.read_spans(Path("t"), "t", **options)
+    return [otlp.RawSpan._make(span) for batch in batches for span in batch]
 
 
 @pytest.mark.parametrize("name", SAME)

@@ -137,6 +137,18 @@ def test_a_place_is_an_attribute_and_steps_into_it(written):
     assert reader.at(place) == reader.first([place]) == PLACES[written]
 
 
+def test_spans_with_the_same_flattened_names_keep_their_own_values():
+    def at(value, place):
+        written = {"tools.0.tool.schema": {"name": value}, "tools.0.tool.id": value}
+        written["tools.1.tool"] = f'{{"schema": {{"name": "{value}2"}}}}'
+        return AttributeReader(written, CONVENTIONS.hidden).at(AttributePlace.parse(place))
+
+    for value in "ab":
+        assert at(value, "tools > * > tool > schema > name") == [value, f"{value}2"]
+        assert at(value, "tools > * > tool > id=a > id") == ["a"] * (value == "a")
+        assert at(value, "tools > * > tool")[0] == {"schema": {"name": value}, "id": value}
+
+
 def test_a_word_is_the_first_name_or_number_that_is_shown():
     def word(*places):
         return AttributeReader(WRITTEN, CONVENTIONS.hidden).word(
