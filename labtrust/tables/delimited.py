@@ -105,7 +105,7 @@ class DelimitedReader(TableReader):
         named = len(self.columns)
         for line in data_lines(self._lines(self._separator), self._header):
             found = len(line.cells)
-            if found != self._width or (found > named and "".join(line.cells[named:]).strip()):
+            if found != self._width or "".join(line.cells[named:]).strip():
                 where = f"nothing is in column {found + 1}"
                 if found >= min(named, self._width):
                     where = f"put quotes round a value that holds {self._separator!r}"
@@ -191,8 +191,8 @@ def _width(header: FileRow, top: Sequence[FileRow]) -> int:
     """Some tools end every row with a separator but not the header, or the other way round."""
     widths = {len(line.cells) for line in data_lines(top, header)}
     named = max(position for position, cell in enumerate(header.cells, 1) if cell.strip())
-    if len(widths) == 1 and named <= min(widths) <= len(header.cells) + 1:
-        ends_empty = all(not line.cells[-1].strip() for line in data_lines(top, header))
-        if min(widths) <= len(header.cells) or ends_empty:
-            return min(widths)
-    return len(header.cells)
+    if len(widths) != 1:
+        return len(header.cells)
+    (width,) = widths
+    ends_empty = all(not line.cells[-1].strip() for line in data_lines(top, header))
+    return width if named <= width <= len(header.cells) + ends_empty else len(header.cells)

@@ -98,6 +98,8 @@ def test_the_order_comes_from_the_other_dates_or_from_the_spec(read):
         ("2027-07-03 10:00 CET", None, "on that day, most places that use CET had changed"),
         ("2027-02-03 10:00 Ada", None, "the time's zone is unknown"),
         ("2027-10-31 02:30 Europe/Paris", None, "the clocks of Europe/Paris changed in this hour"),
+        ("2027-02-03 10:00 Europe/Ada", None, "the time's zone is unknown"),
+        ("3 Ja 2027", None, "expected a date"),
         ("10:00", None, "this is only a time of day; name the column of dates too"),
         ("003 March 2027", None, "expected a date"),
         ("3 March 027", None, "expected a date"),
@@ -145,6 +147,7 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(read):
     with pytest.raises(InputError, match=r"t.csv:4: .* may have swapped the day and month"):
         read("2027-04-03T09:00:00", "2027-05-03T09:00:00", *text)
     assert len(read("2027-02-03T09:00:00", "2027-02-15T09:00:00", *text)) == 4
+    assert len(read("2027-03-12T09:00:00", *text)) == 3
     assert len(read("2027-02-03T09:00:00", "2027-02-04T09:00:00", "12/03/2027", *text)) == 5
 
 
@@ -174,3 +177,17 @@ def test_a_damaged_time_is_a_real_time_or_is_refused(read):
         with suppress(InputError):
             accepted += bool(datetime.fromisoformat(read("".join(cell))[0]))
     assert 2 < accepted < 28
+
+
+@pytest.mark.parametrize(("end_day", "ended"), [("day", "2027-01-26"), ("other", "2027-01-25")])
+def test_a_review_past_midnight_ends_the_next_day_unless_it_has_its_own_date(end_day, ended):
+    cells = {"start": "2027-01-25", "start_clock": "23:55", "at": "2027-01-25"}
+    cells |= {"end": "2027-01-25", "end_clock": "00:05:30"}
+    headers = {"start": ["day", "from"], "end": [end_day, "to"], "at": ["at"]}
+    with closing(ScratchDatabase()) as database:
+        row, chosen = FileRow(2, list(cells.values())), dict(zip(cells, count()))
+        table = load_lines(database, [row], chosen, "t.csv")
+        columns = TimeColumns(database, table, "t.csv", headers)
+        assert columns.without_seconds() == {"start"}
+        columns.normalise(TimeRules())
+        assert database.all(f'SELECT "end" FROM {table}') == [(f"{ended}T00:05:30",)]

@@ -48,7 +48,7 @@ class ReviewRow(NamedTuple):
     kind: VerdictKind | None
     """What the `verdict` cell means in policy."""
     word: str
-    """The `verdict` cell, if it is one word. A comment could be personal."""
+    """The kind, or else the `verdict` cell if it is one word. A comment could be personal."""
     outcome: str
     sources: tuple[str, ...] | None
     """None if the table does not say what was opened."""
@@ -56,7 +56,7 @@ class ReviewRow(NamedTuple):
     def verdict(self, decided: str | None) -> str | None:
         """A kind of verdict if that can be told, or else the reviewer's word, if any."""
         if self.word or not self.outcome or decided is None:
-            return self.kind or self.word or None
+            return self.word or None
         return "approved" if outcome_key(self.outcome) == outcome_key(decided) else "overridden"
 
 
@@ -117,11 +117,12 @@ class ReviewReader:
 
     def read(self, file: str, cells: Sequence[str | None]) -> ReviewRow:
         reviewer, start, end, verdict, outcome, sources = cells
-        kind = self._kind_of(verdict) if verdict else None
-        word = kind or (verdict if verdict and verdict.isalpha() else verdict and "unrecognised")
+        kind, word = None, ""
+        if verdict:
+            kind = self._kind_of(verdict)
+            word = kind or (verdict[:40] if verdict.isalpha() else "unrecognised")
         return ReviewRow(
-            *(file, reviewer_node(reviewer), start, end, kind),
-            word=(word or "")[:40],
+            *(file, reviewer_node(reviewer), start, end, kind, word),
             outcome=outcome or "",
             sources=None if sources is None else self._sources(sources),
         )

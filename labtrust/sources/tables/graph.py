@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, tzinfo
+from typing import TypeGuard
 
 from labtrust.decisions.times import GENERATED_AT
 from labtrust.evidence import vocabulary as lt
@@ -29,7 +30,7 @@ def verdict_node(number: int) -> Term:
 
 def case_triples(case: TableCase, timezone: tzinfo | None) -> Iterator[Triple]:
     if case.at and case.reviews:
-        made = span(timezone, case.at)[0]
+        made = _first(case.at, timezone)
         case = case._replace(
             reviews=tuple(ended_too_soon(it, made, timezone) for it in case.reviews)
         )
@@ -111,43 +112,54 @@ def followed_override(case: TableCase, timezone: tzinfo | None) -> int | None:
 
 def order_is_unknown(case: TableCase, timezone: tzinfo | None) -> bool:
     """Whether a review could have come before a decision that has no time of day."""
-    if has_clock(case.at) or not case.reviews:
+    if has_clock(case.at):
         return False
-    made = span(timezone, case.at)
-    begun = (span(timezone, review.start or review.end)[:1] for review in case.reviews)
-    return not all(made and made[-1] and it and it[0] and it[0] > made[-1] for it in begun)
+    made = _last(case.at, timezone)
+    begun = (_first(review.start or review.end, timezone) for review in case.reviews or ())
+    return not all(_is_before(made, it) for it in begun)
 
 
 def ended_too_soon(review: ReviewRow, made: datetime | None, timezone: tzinfo | None) -> ReviewRow:
     """If even the last moment of its bare date is before the decision, the review ends then."""
-    if made and review.end and not has_clock(review.end):
-        dusk = span(timezone, review.end)[-1]
-        if dusk and dusk < made:
-            return review._replace(end=dusk.isoformat())
-    return review
+    dusk = None if has_clock(review.end) else _last(review.end, timezone)
+    return review._replace(end=dusk.isoformat()) if dusk and _is_before(dusk, made) else review
 
 
 def _dawn_after_a_review(case: TableCase, timezone: tzinfo | None) -> datetime | None:
     """A bare date gives no time, but does show that a review on an earlier day came too soon."""
-    if not case.at or has_clock(case.at) or not (dawn := span(timezone, case.at)[0]):
+    if has_clock(case.at):
         return None
+    dawn = _first(case.at, timezone)
     ends = (moment(review.end, timezone) for review in case.reviews or ())
-    return dawn if any(end and end < dawn for end in ends) else None
+    return dawn if any(_is_before(end, dawn) for end in ends) else None
 
 
 def _action_start(case: TableCase, timezone: tzinfo | None) -> str | None:
     """If no review touches a bare date, all its moments get one verdict, so the first will do."""
-    if not case.acted_at or has_clock(case.acted_at) or not case.reviews:
+    if has_clock(case.acted_at) or not case.reviews:
         return case.acted_at
-    dawn, dusk = span(timezone, case.acted_at)
-    if not (dawn and dusk):
+    day = list(filter(None, span(timezone, case.acted_at)))
+    if len(day) < 2:
         return case.acted_at
+    dawn, dusk = day
     for review in case.reviews:
         start, end = moment(review.start or review.end, timezone), moment(review.end, timezone)
         if not (start and end) or (start <= dusk + _SLACK and dawn <= end):
             return case.acted_at
     made = moment(case.at, timezone)
     return (made if made and dawn < made <= dusk else dawn).isoformat()
+
+
+def _is_before(one: datetime | None, other: datetime | None) -> bool:
+    return one is not None and other is not None and one < other
+
+
+def _first(cell: str | None, timezone: tzinfo | None) -> datetime | None:
+    return span(timezone, cell)[0] if cell else None
+
+
+def _last(cell: str | None, timezone: tzinfo | None) -> datetime | None:
+    return span(timezone, cell)[-1] if cell else None
 
 
 def span(timezone: tzinfo | None, *cells: str | None) -> list[datetime | None]:
@@ -164,7 +176,7 @@ def moment(cell: str | None, timezone: tzinfo | None) -> datetime | None:
     return None if isinstance(time, str) else time
 
 
-def has_clock(cell: str | None) -> bool:
+def has_clock(cell: str | None) -> TypeGuard[str]:
     return len(cell or "") > len("2027-01-31")
 
 
@@ -175,7 +187,7 @@ def _activity(
     yield activity, ASSOCIATED_WITH, agent
     yield agent, TYPE, kind
     for predicate, time in ((terms.STARTED_AT, start), (terms.ENDED_AT, end)):
-        if time and has_clock(time):
+        if has_clock(time):
             yield activity, predicate, f'"{time[:10]}T{time[11:]}"^^<{terms.XSD}dateTime>'
     if not (has_clock(start) and has_clock(end)):
         yield activity, lt.CANNOT_SHOW, '"times"'

@@ -199,10 +199,10 @@ def _envelopes(files: BundleFiles) -> list[Envelope]:
 
 def _context_ids(files: BundleFiles, envelopes: Sequence[Envelope]) -> set[str]:
     """From the envelopes, if there are any, since that spares parsing the graph twice."""
-    ids = [envelope.body.context_id for envelope in envelopes] or [files.parse().main.context_id]
-    if not (envelopes or any(ids)):
-        ids = [files.name, files.name.rpartition("/")[2]]
-    return set(filter(None, ids))
+    if envelopes:
+        return set(filter(None, (envelope.body.context_id for envelope in envelopes)))
+    own = files.parse().main.context_id
+    return {own} if own else {files.name, files.name.rpartition("/")[2]}
 
 
 def _as_sql(cases: Iterable[tuple[int, str]]) -> tuple[str, str]:

@@ -34,7 +34,7 @@ def add_reviews(
         values = [str(value) for facts in stated for its in facts.values() for value in its]
         # A decision may state a score beside its outcome, so any of its facts can be the one.
         by_key = {outcome_key(value): value for value in values}
-        review = row._replace(outcome=row.outcome and in_words_of(row.outcome, by_key))
+        review = row._replace(outcome=in_words_of(row.outcome, by_key))
         decided = by_key.get(outcome_key(review.outcome), next(iter(values), None))
         if says_yes_and_no(by_key):  # any outcome would equal one of them
             decided = None

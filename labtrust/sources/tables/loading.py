@@ -73,7 +73,7 @@ class Loaded:
     def column(self, name: str) -> str | None:
         """The SQL name of a column, however its case and padding were written."""
         by_key = {column_key(header): sql for header, sql in self.columns.items()}
-        return self.columns.get(name) or by_key.get(column_key(name))
+        return self.columns.get(name, by_key.get(column_key(name)))
 
 
 def load(

@@ -15,11 +15,12 @@ class RowPeriod:
         self, scope: Scope, zone: str | None, decisions: Loaded | None, reviews: Loaded | None
     ) -> None:
         self._scope, self._zone = scope, zone
+        self._is_bounded = bool(scope.since or scope.until)
         self._decisions, self._reviews = decisions, reviews
 
     def holds_row(self, table: Loaded) -> str:
         """Whether a row's own times, or its deadline, are in the period."""
-        if not (self._scope.since or self._scope.until) or not any(map(table.has, TIMES)):
+        if not (self._is_bounded and any(map(table.has, TIMES))):
             return "true"
         if table is self._decisions:
             made = [self._meets(["at"], wait) for wait in (timedelta(0), *self._scope.deadlines)]
@@ -41,7 +42,7 @@ class RowPeriod:
 
     def reviewed_cases(self) -> str | None:
         """The cases with a review in the period, or one that may share its time with such a one."""
-        if not (self._reviews and (self._scope.since or self._scope.until)):
+        if not (self._reviews and self._is_bounded):
             return None
         first, last = self._span(["start", "end"])
         return (

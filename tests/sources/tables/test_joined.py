@@ -1,5 +1,6 @@
 """Tables of reviews and groups, joined to recorded evidence."""
 
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from labtrust import Facts, Recorder
 from labtrust.audit.engine import Settings
 from labtrust.commands.sign import sign_files
 from labtrust.evidence.keys import ensure_key, signers_yaml
+from labtrust.sources.base import Scope
 from tests.cli.invoke import labtrust
 from tests.sources.tables.histories import FOLDERS, START, PastCase, PastReview, as_tables, record
 from tests.sources.tables.lender import audited, codes, plan_of, write_spec
@@ -155,3 +157,39 @@ def test_a_review_joins_the_decision_that_the_spec_names():
         graph.write_text(graph.read_text().replace('"decision"', '"scoring"'))
     assert "decision_not_found" in codes(joined())
     assert codes(joined({"temporal_oversight": {"decision": "art-decision"}})) == set()
+
+
+def joined_source(evidence=FOLDERS, **tables):
+    tables = dict.fromkeys(["decisions", "inputs", "groups"]) | {"reviews": REVIEWS} | tables
+    return plan_of(write_spec(OVERSIGHT, evidence, **tables)).source()
+
+
+def test_a_mutant_is_parsed_from_its_own_files_and_keeps_its_reviews():
+    first, second = joined_source()
+    mutant = replace(first, main=second.main).parse()
+    assert mutant.main.context_id == "case-1" and mutant.main.joined
+
+
+def test_an_export_of_a_period_is_not_blamed_for_the_reviews_of_other_cases():
+    source = joined_source(reviews=REVIEWS + "case-9,Bo,,,approved,\n")
+    source.narrow(Scope(excerpt=True))
+    assert source.findings("temporal_oversight") == []
+
+
+def test_groups_alone_join_a_ledgers_period_and_keep_its_dates():
+    assert labtrust("ledger", "add", "evidence.db", *Path("evidence").iterdir()).exit_code == 0
+    groups = "id,sex\ncase-0,f\ncase-0,m\ncase-1,f\n"
+    source = joined_source({"ledger": "evidence.db"}, reviews=None, groups=groups)
+    source.narrow(Scope(since=START))
+    assert [(bool(it.sealed), it.groups["sex"], it.batch) for it in source] == [
+        (True, "f", None)
+    ] * 2
+    assert [it.code for it in source.findings("fairness")] == ["rows_conflict"]
+    shown = source.authenticity(Scope().trust, START)
+    assert shown.examined == source._inner.authenticity(Scope().trust, START).examined + 1
+
+
+def test_a_bundle_that_cannot_be_read_is_left_for_the_audit_to_report():
+    for envelope in Path("evidence").glob("*/envelope*.json"):
+        envelope.write_text("{")
+    assert len(list(joined_source())) == 2

@@ -250,6 +250,8 @@ def test_a_named_column_must_be_there_and_dates_must_be_clear():
         ({"prov": "a.ttl"}, "two kinds of evidence"),
         ({"decisions": None, "prov": "a.ttl"}, "`inputs` belongs with"),
         ({"reviews": "gone.csv"}, "gone.csv: no such file"),
+        ({"timezone": "Europe/Londres"}, "unknown time zone"),
+        ({"date_format": "%d/%m"}, "expected a day, a month and a year"),
         ({"date_format": "dd/mm/yyyy"}, "expected a day, a month and a year"),
     ],
 )

@@ -91,6 +91,7 @@ def test_a_review_that_ends_earlier_on_its_date_is_not_moved_to_the_next():
 def test_a_reviewer_is_one_person():
     people = ["Autumn Lee", "Ai Tanaka", "Officer 1", "user01", "4711", "ann@service.gov.uk"]
     people += ["Ann Lee (Credit Team)", "Jo Root", "Jo Doe, LLM", "https://api.example.org/ann"]
+    people += ["Test Mensah", "{Ann Lee}", "Staff: Ann Lee"]
     others = ["AI", "AI Agent", "gpt-4o", "Power Automate", "rpa_user01", "ServiceAccount", "Bot 3"]
     others += [
         "admin",
@@ -102,6 +103,7 @@ def test_a_reviewer_is_one_person():
     ]
     others += ["(blank)", "", '{"name": "Ann"}', "system@bank.example"]
     assert [name for name in people + others if reviewer_node(name)] == people
+    assert (reviewer_node("did:bank:Ann"), reviewer_node(None)) == ("<did:bank:Ann>", None)
 
 
 def test_an_id_that_a_tool_has_respelled_is_named_with_the_near_one():
@@ -158,9 +160,11 @@ def test_a_faulty_row_is_named_by_its_id_and_an_unnamed_column_by_its_place():
     assert (findings["2"][:5], findings[None][:5]) == ("row 4", "row 5")
 
 
-@pytest.mark.parametrize(("other", "refused"), [("400", True), ("400.250", False), ("0.5", False)])
-def test_a_length_with_a_mark_for_thousands_is_not_read_as_a_short_one(other, refused):
-    rows = [f"{id_},Bo,2025-03-04 10:00,{it}" for id_, it in (("7", "1.200"), ("007", other))]
+@pytest.mark.parametrize(
+    ("others", "refused"), [(["400"], True), (["400.250"], False), (["400", "0.5"], False)]
+)
+def test_a_length_with_a_mark_for_thousands_is_not_read_as_a_short_one(others, refused):
+    rows = [f"7,Bo,2025-03-04 10:00,{it}" for it in ("1.200", *others)]
     record = audited(OVERSIGHT, reviews="\n".join(["decision,reviewer,end,seconds", *rows]))
     assert ("input_unusable" in codes(record)) == refused
 
