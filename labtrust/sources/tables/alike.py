@@ -35,7 +35,7 @@ class RowClasses:
             keys += _cells(store.groups, "g", columns)
             rows += f" LEFT JOIN {store.groups.sql} g ON g.id = d.id"
         if store.inputs:
-            keys.append(f"d.id IN (SELECT id FROM {store.inputs.sql})")
+            keys.append(f"d.id IN ({_ids_with_fields(store.inputs)})")
         if store.reviews:
             keys.append("r.key")
             rows += f" LEFT JOIN ({self._reviews(store.reviews)}) r ON r.decision = d.id"
@@ -107,3 +107,13 @@ class RowClasses:
 
 def _cells(table: Loaded, alias: str, columns: list[str]) -> list[str]:
     return [f'{alias}."{sql}"' for sql in map(table.column, columns) if sql]
+
+
+def _ids_with_fields(inputs: Loaded) -> str:
+    bare = [
+        f"(file = {number} AND shape IS NOT DISTINCT FROM {shape or 'NULL'})"
+        for number, file in enumerate(inputs.files)
+        for shape, names in file.fields.items()
+        if not any(names)
+    ]
+    return f"SELECT id FROM {inputs.sql} WHERE NOT ({' OR '.join(['false', *bare])})"

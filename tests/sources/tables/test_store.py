@@ -97,3 +97,10 @@ def test_only_evidence_with_tables_can_have_their_findings(keys, joins, has_code
         joins,
         has_codes,
     )
+
+
+def test_a_row_of_inputs_with_only_its_id_is_not_counted_as_one_with_fields():
+    Path("read.jsonl").write_text('{"id": 1, "pay": 1}\n{"id": 2}\n{"id": 3, "rent": 1}')
+    with source({"inputs": "read.jsonl"}, decisions="id,outcome\n1,a\n2,a\n3,a\n") as tables:
+        classes = [(it.case.fields, size) for it, size in tables.alike([], Scope())]
+    assert classes == [(("pay",), 2), (None, 1)]
