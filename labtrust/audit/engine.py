@@ -176,7 +176,8 @@ class _Audit:
         # A laboratory's log is read by the order of the bundles, so none can be left out.
         if examined.in_period or self._plan.evidence.log:
             self._inputs.add_evidence(examined.inputs)
-            self._unread.add_bundle(examined.name, examined.inputs)
+            if not examined.is_whole_folder:
+                self._unread.add_bundle(examined.name, examined.inputs)
         elif examined.inputs:
             self._withheld.applies = True
         if self._expected and examined.in_period:

@@ -34,6 +34,7 @@ class Examined:
     name: str
     inputs: Sequence[tuple[str, str]] = ()
     """Each file's name and hash."""
+    is_whole_folder: bool = False
     unusable: Finding | None = None
     """Why no check could read it."""
     placing: Placing = "in"
@@ -184,6 +185,7 @@ def _read_in_groups(
         try:
             files = stored.read()
             examined.inputs = [(file.name, file.sha256) for file in files.stored()]
+            examined.is_whole_folder = files.is_whole_folder
             # A bundle that a source makes up has no files until a check asks for them.
             held = files.files() if isinstance(files, DatedFiles) else files.stored()
             size += sum(len(file.data) for file in held)

@@ -64,6 +64,8 @@ class BundleFiles:
     """Content that a recorder was asked to keep. Each file is named after its SHA-256."""
     unnamed: Sequence[File] = ()
     """Envelopes that lie beside the bundle's own, are named like its parts, and were not named."""
+    is_whole_folder: bool = field(default=False, kw_only=True)
+    """Whether nothing else lies in the bundle's folder."""
 
     def read(self) -> Self:
         return self

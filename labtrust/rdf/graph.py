@@ -1,7 +1,6 @@
 """An RDF graph, indexed by predicate, and the walk that all lineage uses."""
 
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from urllib.parse import unquote
@@ -104,8 +103,8 @@ class Graph:
 
     def short(self, term: Term) -> str:
         """The id that `resolve` reads back as `term`, as briefly as it can be written."""
-        if term.startswith(_IN_JH) and "%" not in term:
-            return sys.intern(term[len(_IN_JH) : -1])  # summaries keep these, for every bundle
+        if name := bare_name(term):
+            return name
         text = text_of(term)
         if text.startswith(JH):
             name = text[len(JH) :]
@@ -120,6 +119,12 @@ class Graph:
             if text.startswith(namespace) and term[0] == "<":
                 return f"{prefix}:{text[len(namespace) :]}"
         return text
+
+
+@lru_cache(maxsize=1024)  # summaries keep these for every bundle, and so share them
+def bare_name(term: Term) -> str | None:
+    """The short name of a term under `jh:`, if that is the same in every graph."""
+    return term[len(_IN_JH) : -1] if term.startswith(_IN_JH) and "%" not in term else None
 
 
 @lru_cache(maxsize=1024)

@@ -13,6 +13,8 @@ from labtrust.rdf.terms import TYPE, XSD, Term
 
 MAX_LENGTH = 2**18
 _MAX_NAMES, _LONGEST_KEPT = 5_000, 200
+_SHORTEST_UNIQUE = 20
+"""A role or a type repeats from case to case. A time or a hash is longer, and does not."""
 _STRING = f"<{XSD}string>"
 
 _IRI = r"(?:https?://|urn:|did:)(?:[\w:#@%.-]|/(?!\.)){1,200}"
@@ -20,7 +22,7 @@ _PREFIX = rf"@prefix ([a-z]+): <({_IRI})> \.\n"
 _HEAD = re.compile(rf"(?:#[ -~]*\n)*((?:{_PREFIX})+)", re.ASCII)
 _PROPERTY = re.compile(r"[ \t]*+([^ \n]++) ((?:.*,\n)*+.+)")
 _BEFORE_TEXT = re.compile(r"[ \t]*+([^ \n]++) ")
-_LOCAL = r"\w(?:[\w.:-]|\\%[0-9A-F]{2}){0,200}(?<!\.)"
+_LOCAL = r"\w[\w.:-]{0,200}+(?:\\%[0-9A-F]{2}[\w.:-]{0,200}+){0,200}+(?<!\.)"
 _NAME = re.compile(rf"<{_IRI}>|([a-z]+):({_LOCAL})", re.ASCII)
 _VALUE = re.compile("(true|false)|[0-9]+")
 _TEXTS = re.compile(r'"[ !#-\[\]-~]*"(?: ?,[ \n]+"[ !#-\[\]-~]*")+')
@@ -47,7 +49,7 @@ class _Names(dict[str, Term]):
 
 
 class _Properties(dict[str, tuple[Term, tuple[Term, ...]]]):
-    """Reads a predicate with anything but one text. Such lines repeat from case to case."""
+    """The lines that repeat from case to case. It reads any but those with one text."""
 
     def __init__(self, names: _Names) -> None:
         self._names = names
@@ -104,22 +106,26 @@ def read_tidy(text: str) -> tuple[Index, dict[str, str]] | None:
         for each in known:
             each.clear()
     index: Index = defaultdict(dict)
-    pairs = 0
+    pairs, known_lines = 0, properties.get
     try:
         for statement in text[head.end() : -2].split(" .\n"):
             subject, _, said = statement.lstrip("\n").partition(" ")
             subject, lines = names[subject], said.split(" ;\n")
             pairs += len(lines)
             for line in lines:
-                if '"' in line and len(pieces := line.split('"')) == 3:
+                if read := known_lines(line):
+                    link, values = read
+                elif len(pieces := line.split('"')) == 3:
                     before, quoted, after = pieces
                     if "\\" in quoted or not quoted.isprintable():
                         return None
                     link, ending = frames[before, after]
-                    index[link][subject] = (f'"{quoted}{ending}',)
+                    values = (f'"{quoted}{ending}',)
+                    if len(quoted) < _SHORTEST_UNIQUE:
+                        properties[line] = link, values
                 else:
                     link, values = properties[line]
-                    index[link][subject] = values
+                index[link][subject] = values
     except _Untidy:
         return None
     # If a subject has a predicate on two lines, the second has replaced the first.

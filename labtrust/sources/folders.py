@@ -49,7 +49,11 @@ class FolderBundle:
         main, *others = (WorkflowFiles(files(first), files(second)) for first, second in found)
         named = dict(zip(self.paths.others, others, strict=True))
         log = self.log_part and self.log_part.read(self.root)
-        return BundleFiles(self.name, main, named, log, files(kept), files(unnamed))
+        read = {name for pair in found for names in pair for name in names} - unsealed
+        is_whole = bool(visible) and read.issuperset([f"{self.folder}/{it}" for it in visible])
+        return BundleFiles(
+            self.name, main, named, log, files(kept), files(unnamed), is_whole_folder=is_whole
+        )
 
     def _beside(
         self, envelopes: set[str], listing: list[str]

@@ -6,6 +6,7 @@ that reports a fault is never shared, so every finding is made from the real bun
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from io import BytesIO
+from itertools import compress, count
 from math import isfinite
 from pickle import Pickler, Unpickler
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ from labtrust.evidence.sameness import COMPARED_LENGTH
 from labtrust.evidence.structure.particulars import NotSharedError, Particulars, naming
 from labtrust.evidence.structure.stand_in import MARK, TIME_STEP, FactValue, StandIn
 from labtrust.findings import Finding
+from labtrust.rdf.graph import bare_name
 
 T = TypeVar("T")
 SIGHTINGS = 3
@@ -83,9 +85,11 @@ class _Results:
     def __init__(self, stand_in: StandIn) -> None:
         self._stand_in = stand_in
         listed = _listed(stand_in.nodes, stand_in.times, stand_in.texts, stand_in.hashes)
-        self.blanks: dict[object, object] = {value: number for number, value in enumerate(listed)}
+        self.blanks: dict[object, int] = {value: number for number, value in enumerate(listed)}
+        # Short names have negative blanks, a workflow at a time.
         for position, shorts in enumerate(stand_in.shorts):
-            self.blanks |= {short: (position, self.blanks[node]) for node, short in shorts.items()}
+            for node, short in shorts.items():
+                self.blanks[short] = ~(position * len(stand_in.nodes) + self.blanks[node])
         self.first_fact = len(listed)
         self._forms: dict[Hashable, bytes | None] = {}
 
@@ -101,20 +105,20 @@ class _Results:
         return self._forms[key]
 
 
-class _Fit(dict[Any, Any]):
+class _Fit(dict[int, Any]):
     """One real bundle's value for each blank. It does not keep the bundle, which keeps it."""
 
     def __init__(self, results: _Results, own: Particulars) -> None:
-        super().__init__(
-            enumerate(_listed(own.nodes, own.times, own.texts, own.hashes) + own.facts)
-        )
-        self.results = results
+        self.results, self._nodes = results, own.nodes
         self._graphs = [workflow.graph for workflow in own.bundle.workflows]
+        self.update(enumerate(_listed(own.nodes, own.times, own.texts, own.hashes) + own.facts))
+        shorts = list(map(bare_name, own.nodes)) * len(self._graphs)
+        self.update(compress(zip(count(-1, -1), shorts), shorts))
 
-    def __missing__(self, blank: tuple[int, int]) -> str:
-        """A node's short name in one workflow."""
-        short = self[blank] = self._graphs[blank[0]].short(self[blank[1]])
-        return short
+    def __missing__(self, blank: int) -> str:
+        """A short name that depends on its graph's prefixes."""
+        position, number = divmod(~blank, len(self._nodes))
+        return self._graphs[position].short(self._nodes[number])
 
 
 class _Blanker(Pickler):
