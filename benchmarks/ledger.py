@@ -2,8 +2,8 @@
 
 `python -m benchmarks ledger:CASES` sets the size of the large ledger (default 20,000; the targets
 are for 100,000). The period is a hundredth of that, and the full audits are of a fifth of it and of
-twice it. `ledger:recording` times only the recording. `LABTRUST_BASELINE` names the folder of an
-environment that has release 0.1.0.
+twice it. `ledger:recording` times only the recording, and `ledger:million` records and audits a
+million cases. `LABTRUST_BASELINE` names the folder of an environment that has release 0.1.0.
 """
 
 import os
@@ -158,9 +158,21 @@ def _each_way(project: Path, cases: int) -> Iterator["Row"]:
         yield Row(f"A ledger of {cases:,} cases: {way}", f"{cost}, {cost.wall:.2f} s by the clock")
 
 
+def _million(project: Path) -> Iterator["Row"]:
+    filling = "import pathlib, sys, benchmarks.ledger as it; "
+    filling += "it.fill(pathlib.Path(sys.argv[1]), range(10**6))"
+    cost = measure([sys.executable, "-c", filling, project], Path(__file__).parent.parent)
+    size = (project / "evidence.db").stat().st_size / 1e9
+    yield Row("Recording a million cases", f"{cost}; {cost.wall:.0f} s wall; {size:.2f} GB")
+    yield Row("Auditing them with one job", str(_audit(project, "all")))
+
+
 def rows(cases: str = "20000") -> Iterator["Row"]:
     with tempfile.TemporaryDirectory() as name:
         scratch, project = Path(name), Path(name, "growing")
+        if cases == "million":
+            yield from _million(project)
+            return
         yield from _recording(scratch, RECORDED_CASES)
         if cases == "recording":
             return
