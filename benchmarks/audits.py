@@ -24,8 +24,7 @@ from labtrust.shipped import SHAPES
 BUNDLES = 2_000
 PEER = Path(__file__).with_name("audit_peer.py")
 SHIPPED_SHAPES, OWN_SHAPES = SHAPES / "prov.ttl", Path(__file__).with_name("audit_shapes.ttl")
-# The development tools bring other pytest plugins, which a user's install does not load.
-ENVIRONMENT = {"LABTRUST_SIGNING_KEY": KEY.to_text(), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+ENVIRONMENT = {"LABTRUST_SIGNING_KEY": KEY.to_text()}
 _IN_PYTHON = (
     "import labtrust, sys; sys.exit(labtrust.validate(sys.argv[1], out=sys.argv[2]).exit_code)"
 )
@@ -42,7 +41,7 @@ def _ours(spec: Path, expected: set, *options: str, through: str = "the CLI") ->
     out = Path(tempfile.mkdtemp(dir=spec.parent)) / "run"
     in_pytest = [option.replace("--", "--labtrust-", 1) for option in (f"--out={out}", *options)]
     command = {
-        "pytest": [PYTEST, "-p", "labtrust", f"--labtrust-spec={spec}", *in_pytest],
+        "pytest": [PYTEST, f"--labtrust-spec={spec}", *in_pytest],
         "the CLI": [LABTRUST, "validate", spec, "--out", out, *options],
         "the library": [PYTHON, "-c", _IN_PYTHON, spec, out],
     }[through]

@@ -14,6 +14,8 @@ PYTEST = str(Path(PYTHON).with_name("pytest"))
 
 # Both sides run from compiled bytecode, as they do after any ordinary install.
 _BYTECODE_CACHED = {"PYTHONDONTWRITEBYTECODE": ""}
+# The development tools bring other pytest plugins, which a user's install does not load.
+_ONLY_OUR_PLUGIN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "-p labtrust"}
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _LAUNCHER = """
 import os, sys, time
@@ -53,7 +55,7 @@ def measure(
     exit_code: int = 0,
     env: Mapping[str, str] | None = None,
 ) -> Cost:
-    environment = os.environ | _BYTECODE_CACHED | dict(env or {})
+    environment = os.environ | _BYTECODE_CACHED | _ONLY_OUR_PLUGIN | dict(env or {})
     with tempfile.NamedTemporaryFile("r") as figures:
         launch = [PYTHON, "-S", "-c", _LAUNCHER, figures.name, *command]
         done = subprocess.run(

@@ -14,7 +14,6 @@ from labtrust.rules.policy import Policy
 
 FEW, MANY = 10, 10_000
 LIBRARY = "import labtrust; labtrust.validate('triage.yaml', jobs=1)"
-NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 FIRST_CASE = datetime(2026, 1, 5, 8, tzinfo=UTC)
 SPEC = """\
 scenario: triage
@@ -68,9 +67,7 @@ def _rows(bundles: int) -> Iterator[Row]:
             "--junitxml=junit.xml",
         ]
         for way, cost in {
-            "pytest with JUnit XML": measure(
-                [*pytest, "-p", "labtrust"], project, 1, secret | NO_PLUGINS
-            ),
+            "pytest with JUnit XML": measure(pytest, project, 1, secret),
             "the library": measure([PYTHON, "-c", LIBRARY], project, env=secret),
         }.items():
             work, ratio = f"An audit through {way}, {size}", f"{cost.cpu / audit.cpu:.2f}x"

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.measure import LABTRUST, PYTEST, Row, measure
 
 REPEATS = 15
-ONLY_NAMED_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+ONLY_NAMED_PLUGINS = {"PYTEST_ADDOPTS": ""}
 
 
 def rows() -> Iterator[Row]:

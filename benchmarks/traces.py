@@ -14,14 +14,13 @@ TARGET = 5
 ROUNDS = 3
 WAYS = {
     "the command": [LABTRUST, "validate", "spec.yaml", "--jobs", "1"],
-    "pytest": [PYTEST, "-p", "labtrust", "--labtrust-spec=spec.yaml", "--labtrust-jobs=1"],
+    "pytest": [PYTEST, "--labtrust-spec=spec.yaml", "--labtrust-jobs=1"],
     "the library": [
         PYTHON,
         "-c",
         "import labtrust; assert labtrust.validate('spec.yaml', jobs=1).overall_passed",
     ],
 }
-ENVIRONMENT = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 SPEC = """scenario: loans
 evidence:
   traces: {files: traces.jsonl, actions: send_letter, types: {lookup_demographics: demographic}}
@@ -198,7 +197,7 @@ def _rows(work: str, folder: Path, ways: Iterable[str], target: int | None = Non
     megabytes = (folder / "traces.jsonl").stat().st_size / 1e6
     for way in ways:
         commands = WAYS[way], [PYTHON, "-c", BASELINE]
-        rounds = [[measure(it, folder, env=ENVIRONMENT) for it in commands] for _ in range(ROUNDS)]
+        rounds = [[measure(it, folder) for it in commands] for _ in range(ROUNDS)]
         ours, baseline = (min(costs, key=lambda it: it.cpu) for costs in zip(*rounds, strict=True))
         ratio = ours.cpu / baseline.cpu
         yield Row(
@@ -218,7 +217,7 @@ def rows(size: str = str(CASES)) -> Iterator[Row]:
         write_traces(folder, FEW_CASES)
         for way, command in WAYS.items():
             cost = min(
-                (measure(command, folder, env=ENVIRONMENT) for _ in range(ROUNDS)),
+                (measure(command, folder) for _ in range(ROUNDS)),
                 key=lambda it: it.cpu,
             )
             yield Row(f"Traces of {FEW_CASES} cases, through {way}", str(cost))
