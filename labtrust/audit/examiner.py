@@ -23,7 +23,7 @@ from labtrust.findings import Finding, Severity
 from labtrust.sources.base import DatedFiles, MissingEvidenceError, Outlined, StoredBundle
 
 AnyCheck = Check[Any, Any]
-GROUP_BYTES = 128 * 1024
+GROUP_BYTES = 1024 * 1024
 """Small bundles go through each step together, which keeps its code in the processor's cache."""
 
 

@@ -77,6 +77,7 @@ class Particulars:
         self.bundle = bundle
         self.texts: dict[str, int] = {}
         self.hashes: dict[str, int] = {}
+        self._usual = usual_hashes()
         self.facts: list[Any] = []
         self.kept: set[Term] = set()
         """The nodes whose names are structure."""
@@ -103,7 +104,8 @@ class Particulars:
             raise NotSharedError
         graph, times = workflow.graph, workflow.prov.usual_times
         objects = _objects(graph.index)
-        if any(it[0] != '"' for it in objects.hashes) or (objects.times and not times):
+        # Texts sort before names, so the greatest shows whether all are texts.
+        if max(objects.hashes, default='"')[0] != '"' or (objects.times and not times):
             raise NotSharedError
         nodes.update(*graph.index.values(), objects.nodes, [it[0] for it in workflow.registry])
         self.kept.update([it for it in set(objects.structural) if it[0] != '"'])
@@ -168,7 +170,7 @@ class Particulars:
     def of_hash(self, written: str | None) -> int | str:
         """A hash's number. One that is not of any particular content is structure, and is kept."""
         bare = bare_hash(written or "")
-        if len(bare) != HASH_LENGTH or bare in usual_hashes():
+        if len(bare) != HASH_LENGTH or bare in self._usual:
             return bare
         return self.hashes.setdefault(bare, len(self.hashes))
 

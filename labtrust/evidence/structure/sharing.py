@@ -54,7 +54,7 @@ class SharedWork:
         return work(bundle)
 
     def _fit(self, bundle: Bundle) -> "_Fit | None":
-        if self._unfitted > self._fitted + MAX_STRUCTURES * SIGHTINGS:
+        if self._unfitted > self._fitted + MAX_STRUCTURES:
             return None  # these bundles are too unlike each other to repay the search
         self._unfitted += 1
         try:
