@@ -23,7 +23,7 @@ _STAFF = ("agent", "escalation_path")
 """Evidence is meant to name those who answer for it."""
 _HASHES_AND_TIMES = {
     *(terms.CONTENT_HASH, terms.CONTINUES, FIELD_HASHES, DETACHED, EXPOSED_LABEL),
-    *(terms.STARTED_AT, terms.ENDED_AT, terms.prov("generatedAtTime")),
+    *(terms.STARTED_AT, terms.ENDED_AT, terms.GENERATED_AT),
 }
 _OWNED_UP_TO = {
     EXPOSES: "the context id",

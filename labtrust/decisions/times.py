@@ -6,24 +6,22 @@ from datetime import UTC, datetime, timedelta
 from labtrust.decisions.detection import Fault
 from labtrust.evidence.bundle import Workflow
 from labtrust.evidence.vocabulary import CANNOT_SHOW
-from labtrust.rdf.provenance import parse_time
-from labtrust.rdf.terms import ENDED_AT, STARTED_AT, Term, prov, text_of
+from labtrust.rdf.provenance import EPOCH, MICROSECOND, parse_time
+from labtrust.rdf.terms import ENDED_AT, GENERATED_AT, STARTED_AT, Term, text_of
 
-GENERATED_AT = prov("generatedAtTime")
 Span = tuple[int, int]
 """A start and an end. Whole numbers keep 300 s from becoming 299.999."""
 
-_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _WORDS = {STARTED_AT: "start time", ENDED_AT: "end time", GENERATED_AT: "generation time"}
 
 
 def microseconds(time: datetime | timedelta) -> int:
-    return (time if isinstance(time, timedelta) else time - _EPOCH) // _MICROSECOND
+    return (time if isinstance(time, timedelta) else time - EPOCH) // MICROSECOND
 
 
 def as_datetime(moment: int) -> datetime:
     try:
-        return _EPOCH + moment * _MICROSECOND
+        return EPOCH + moment * MICROSECOND
     except OverflowError:
         return (datetime.max if moment > 0 else datetime.min).replace(tzinfo=UTC)
 
@@ -58,7 +56,7 @@ class Times:
         """`pick` chooses among several times. One with no zone is read as UTC."""
         time = self._provenance.time(subject, predicate)
         if isinstance(time, datetime):
-            return (time - _EPOCH) // _MICROSECOND
+            return (time - EPOCH) // MICROSECOND
         if time == "time_missing" and "times" in self.cannot_show:
             return None
         written = sorted(map(text_of, self._graph.objects(subject, predicate)))

@@ -7,12 +7,11 @@ from typing import Literal
 from labtrust.decisions.reading import Reading
 from labtrust.decisions.refusals import Given, Refusals
 from labtrust.decisions.rows import Effort, ReviewVerdict
-from labtrust.decisions.times import GENERATED_AT
 from labtrust.decisions.verdicts import Format1Verdicts, stated_verdict
 from labtrust.evidence.vocabulary import FAILED, VERDICT, VERDICT_ON
 from labtrust.lazy import cached_property
 from labtrust.rdf import terms
-from labtrust.rdf.terms import ENDED_AT, GENERATED_BY, Term
+from labtrust.rdf.terms import ENDED_AT, GENERATED_AT, GENERATED_BY, Term
 from labtrust.rules.oversight import REFUSALS, Verdicts
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
@@ -42,6 +42,7 @@ _ACTIVITY_SUBJECTS = (
 _ACTIVITY_OBJECTS = (terms.GENERATED_BY, terms.INFORMED_BY, _INVALIDATED_BY)
 _AGENT_OBJECTS = (terms.ASSOCIATED_WITH, _ATTRIBUTED_TO, _ON_BEHALF_OF)
 
+EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 TIMES = (terms.STARTED_AT, terms.ENDED_AT, terms.GENERATED_AT)
 TimeFault = Literal["time_missing", "time_malformed", "time_without_zone", "time_contradictory"]
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?")

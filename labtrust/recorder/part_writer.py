@@ -14,7 +14,6 @@ from labtrust.rdf.terms import literal
 from labtrust.recorder.journal import ACTIVITY, DECISION, Activity, Entity, Inputs, Journal
 
 _SEVERAL_ROLES = "pipeline"
-_GENERATED_AT = terms.prov("generatedAtTime")
 _AN_ACTIVITY, _AN_ENTITY = line(terms.TYPE, terms.ACTIVITY), line(terms.TYPE, terms.ENTITY)
 _A_PERSON = line(terms.TYPE, terms.AGENT, terms.PERSON)
 _SOFTWARE = line(terms.TYPE, terms.AGENT, terms.SOFTWARE_AGENT)
@@ -100,7 +99,7 @@ class PartWriter:
         said += self._field_lines(entity.fields)
         if entity.generated_at:
             self.times.append(entity.generated_at)
-            said += time_line(_GENERATED_AT, entity.generated_at)
+            said += time_line(terms.GENERATED_AT, entity.generated_at)
         if entity.verdict:
             said += word_line(VERDICT, entity.verdict)
             said += link_line(VERDICT_ON, [next(iter(parents)).id])

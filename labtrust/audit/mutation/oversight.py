@@ -7,10 +7,9 @@ from labtrust.audit.mutation.target import PLANTED, Target
 from labtrust.checks.oversight.exemptions import Exemptions
 from labtrust.checks.oversight.options import OversightOptions
 from labtrust.decisions.row_reader import decision_rows
-from labtrust.decisions.times import GENERATED_AT
 from labtrust.evidence.vocabulary import ACTS, VERDICT
 from labtrust.rdf import terms
-from labtrust.rdf.terms import GENERATED_BY, Term, literal
+from labtrust.rdf.terms import GENERATED_AT, GENERATED_BY, Term, literal
 
 _CHECK = "temporal_oversight"
 _HOUR = timedelta(hours=1)

@@ -6,7 +6,7 @@ The structure is the rest: also which particulars are equal, and the order of na
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 from itertools import chain, count
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from labtrust.evidence.userml import NotUserMLError, UserMLStatement, statements
 from labtrust.evidence.vocabulary import FIELDS_RECORDED, SUPPORTS, VERDICT_ON
 from labtrust.rdf import terms
 from labtrust.rdf.graph import Index
-from labtrust.rdf.provenance import TIMES, parse_time
+from labtrust.rdf.provenance import EPOCH, MICROSECOND, TIMES, parse_time
 from labtrust.rdf.terms import CONTENT_HASH, Term
 
 MAX_BYTES = 64 * 1024
@@ -38,7 +38,6 @@ _MEANINGFUL = (
 )
 _READ_BY_NAME = frozenset({terms.SUBCLASS_OF, own.BORROWED_FROM})
 
-EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _each = chain.from_iterable
 
 

@@ -13,9 +13,7 @@ from labtrust.evidence.envelope import Envelope
 from labtrust.evidence.format import ARTIFACT_KEY
 from labtrust.evidence.sameness import HASH_LENGTH
 from labtrust.evidence.structure.particulars import (
-    EPOCH,
     LINKS,
-    MICROSECOND,
     NotSharedError,
     Particulars,
     is_unread,
@@ -23,7 +21,7 @@ from labtrust.evidence.structure.particulars import (
 )
 from labtrust.rdf import terms
 from labtrust.rdf.graph import Edges, Graph
-from labtrust.rdf.provenance import TIMES, Provenance
+from labtrust.rdf.provenance import EPOCH, MICROSECOND, TIMES, Provenance
 from labtrust.rdf.terms import Term
 
 MARK = "\0"

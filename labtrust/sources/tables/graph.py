@@ -4,11 +4,19 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, tzinfo
 from typing import TypeGuard
 
-from labtrust.decisions.times import GENERATED_AT
 from labtrust.evidence import vocabulary as lt
 from labtrust.rdf import terms
 from labtrust.rdf.provenance import parse_time
-from labtrust.rdf.terms import ASSOCIATED_WITH, GENERATED_BY, TYPE, USED, Term, jh, literal
+from labtrust.rdf.terms import (
+    ASSOCIATED_WITH,
+    GENERATED_AT,
+    GENERATED_BY,
+    TYPE,
+    USED,
+    Term,
+    jh,
+    literal,
+)
 from labtrust.sources.tables.cases import ReviewRow, TableCase
 
 Triple = tuple[Term, Term, Term]

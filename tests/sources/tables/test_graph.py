@@ -5,10 +5,10 @@ from datetime import UTC
 import pytest
 
 from labtrust.decisions.detection import Named
-from labtrust.decisions.times import GENERATED_AT
 from labtrust.evidence import vocabulary as lt
 from labtrust.evidence.bundle import BundleFiles, File, WorkflowFiles
 from labtrust.rdf import terms
+from labtrust.rdf.terms import GENERATED_AT
 from labtrust.rules.policy import Policy
 from labtrust.sources.tables import graph
 from labtrust.sources.tables.bundle import RowFiles
