@@ -62,11 +62,13 @@ class Reading:
         human = {it for person in people for it in graph.subjects(ASSOCIATED_WITH, person)}
         if self.found.deciding or not human <= self.actions.declared:
             return False
+        if self.borrowing:
+            return True
         # With no action, it may still render, queue or log what the other case decided.
-        borrowed = graph.edges(BORROWED_OUTPUT)
-        helping = reachable(borrowed, self.actions.outputs.get).union(borrowed)
-        own = {it for it in self.workflow.prov.activities if graph.objects(it, STARTED_AT)}
-        return bool(self.borrowing or (borrowed and own <= helping))
+        steps = self.workflow.prov.activities
+        return bool(steps) and steps <= reachable(
+            graph.edges(BORROWED_OUTPUT), self.actions.outputs.get
+        )
 
     def _ended_in_failure(self) -> bool:
         """A step that came after the failure, such as a fallback, may have decided unrecorded."""

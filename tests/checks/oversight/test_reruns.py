@@ -13,6 +13,7 @@ from tests.checks.oversight.lender import (
     assert_gets_its_codes,
     during,
 )
+from tests.world import World, codes, run_check
 
 gives = Workflows()
 UNREVIEWED = "no_reviewer acted_before_review"
@@ -229,3 +230,10 @@ def test_acting_against_a_refusal_is_told_even_where_it_is_not_judged():
     lender.act(decision, at=500)
     notes = lender.audited({"require": ["person", "time"]}).notes
     assert any(it.startswith("1 decision was used after a refusal.") for it in notes)
+
+
+@pytest.mark.parametrize("work", ["", ":work prov:wasAssociatedWith :service ; prov:used :scan ."])
+def test_a_borrowed_output_excuses_no_case_that_did_nothing_with_it(work):
+    borrowed = ':ghost a prov:Entity ; lt:borrowedFrom "ctx-0" ; lt:borrowedOutput "advice" .\n'
+    result = run_check(CHECK, [World(0), World(1).graph(borrowed + work)])
+    assert (result.outcome, codes(result)) == ("unproven", {"decision_not_found"})
